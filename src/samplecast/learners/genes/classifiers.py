@@ -1,11 +1,12 @@
 """DLDA, nearest neighbours and a linear SVM for one training set, on nested sets of genes."""
 
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
-from numba import njit
 
 from samplecast.arrays import Floats, Indices, Matrix
+from samplecast.compiling import cached, compiled
 from samplecast.data.features import CohortFeatures
 from samplecast.learners.estimator import softmax
 from samplecast.learners.genes import svm
@@ -93,7 +94,7 @@ def _log_odds(margins: Floats) -> Floats:
     return np.asarray(np.nan_to_num(margins - np.logaddexp.reduce(others, axis=1)).T)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@cached
 def _gather(
     values: Matrix,
     genes: Indices,
@@ -138,7 +139,7 @@ def _gather(
     return train, test, inverse_variance
 
 
-@njit
+@compiled
 def _centre(sample: Matrix, genes: Indices, centre: Matrix, centred: Matrix) -> None:
     for index in range(len(genes)):
         centred[index] = sample[genes[index]]
@@ -147,7 +148,7 @@ def _centre(sample: Matrix, genes: Indices, centre: Matrix, centred: Matrix) -> 
         centred[index] = value if value == value else np.float32(0)
 
 
-@njit(fastmath={"reassoc", "contract"})
+@partial(compiled, fastmath={"reassoc", "contract"})
 def _dot(first: Matrix, second: Matrix) -> np.float32:
     total = np.float32(0)
     for index in range(len(first)):
@@ -155,13 +156,13 @@ def _dot(first: Matrix, second: Matrix) -> np.float32:
     return total
 
 
-@njit
+@compiled
 def _multiply(values: Matrix, factors: Matrix) -> None:
     for index in range(len(values)):
         values[index] *= factors[index]
 
 
-@njit(cache=True, nogil=True)
+@cached
 def _nearest(products: Matrix, norms: Floats, count: int) -> Indices:
     """Each test row's `count` nearest training rows, as a column. Ties go to the earlier one."""
     nearest = np.zeros((count, len(products)), np.intp)

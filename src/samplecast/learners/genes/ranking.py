@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from samplecast.arrays import Floats, Indices, Matrix
+from samplecast.compiling import cached
 from samplecast.data.features import CohortFeatures
 from samplecast.learners.interface import Task
 
@@ -69,7 +69,7 @@ class RunningSums:
         return GeneStatistics(*_finish(self._sums, inverse_norms))
 
 
-@njit(cache=True, nogil=True)
+@cached
 def _add_rows(
     values: Matrix, rows: Indices, classes: Indices, weights: Floats, sums: Floats
 ) -> None:
@@ -87,7 +87,7 @@ def _add_rows(
             class_total[gene] += weight * value
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@cached
 def _finish(sums: Floats, inverse_norms: Floats) -> tuple[Floats, Floats, Floats, Floats]:
     genes = sums.shape[1]
     mean, total, explained = np.empty(genes), np.empty(genes), np.zeros(genes)
@@ -109,7 +109,7 @@ def _finish(sums: Floats, inverse_norms: Floats) -> tuple[Floats, Floats, Floats
     return mean, total, explained, offsets
 
 
-@njit(cache=True, nogil=True)
+@cached
 def _tiers(explained: Floats, bounds: Indices, cutoffs: Floats, ties: Indices) -> Indices:
     """Deal genes into tiers, in column order within each, which makes gathering them fast."""
     genes = np.empty(bounds[-1], np.intp)

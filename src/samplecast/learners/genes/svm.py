@@ -5,14 +5,14 @@ through scikit-learn costs more per call than solving one of these small problem
 """
 
 import numpy as np
-from numba import njit
 
 from samplecast.arrays import Floats, Matrix
+from samplecast.compiling import cached, compiled
 
 _MOST_STEPS = 10_000_000
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@cached
 def solve(kernel: Matrix, sign: Floats, cost: float, tolerance: float) -> tuple[Floats, float]:
     """The signed dual weights and the intercept, for labels `sign` of +1 and -1."""
     n = len(sign)
@@ -59,7 +59,7 @@ def solve(kernel: Matrix, sign: Floats, cost: float, tolerance: float) -> tuple[
     return weight, free_slopes / free if free else (highest + lowest) / 2
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _argmax(values: Floats) -> int:
     # Compared as integers, with negatives' bits flipped into order, so that the loops vectorise.
     bits, largest = values.view(np.int64), np.iinfo(np.int64).min

@@ -1,0 +1,62 @@
+"""Compiling with Numba: once for each processor, and with a word to whoever has to wait."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PARTS = {
+    "samplecast.learners.boosting": "the boosting engine",
+    "samplecast.learners.genes": "the gene classifiers",
+    "samplecast.prepare": "the dose-response fits",
+}
+
+
+def compiled(function: Function, **options: Any) -> Function:
+    """Compile a function that only compiled code calls. It is cached as part of its callers."""
+    return cast(Function, numba.njit(function, nogil=True, error_model="numpy", **options))
+
+
+def cached(function: Function, **options: Any) -> Function:
+    """Compile a function that Python calls, and keep its machine code between runs."""
+    # Numba notices edits to the function's own file only, but names the cache after the function.
+    function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename).parent)}"
+    dispatcher: Any = compiled(function, **options)
+    with suppress(RuntimeError):  # No folder is writable, so each run compiles.
+        dispatcher.enable_caching()
+    return cast(Function, dispatcher)
+
+
+@cache
+def _source_digest(package: Path) -> str:
+    sources = (path.read_bytes() for path in sorted(package.glob("*.py")))
+    return hashlib.sha256(b"".join(sources)).hexdigest()[:12]
+
+
+class _Notice(event.Listener):
+    """Explains the wait, once for each part. Loading from the cache is no compilation event."""
+
+    def __init__(self) -> None:
+        self._unannounced = dict(_PARTS)
+
+    def on_start(self, compilation: Any) -> None:
+        package = compilation.data["dispatcher"].__module__.rpartition(".")[0]
+        if part := self._unannounced.pop(package, None):
+            logging.getLogger("samplecast").info(
+                "Compiling %s for this processor. This happens once, and takes up to 20 seconds.",
+                part,
+            )
+
+    def on_end(self, compilation: Any) -> None:
+        """Nothing to add."""
+
+
+event.register("numba:compile", _Notice())

@@ -9,3 +9,6 @@ Floats = NDArray[np.float64]
 Matrix = NDArray[np.float32]
 Indices = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
+#: A structured array, and one of its elements.
+Records = NDArray[Any]
+Record = Any

@@ -1,5 +1,6 @@
 import errno
 import json
+import math
 import shutil
 import sys
 import tomllib
@@ -15,6 +16,7 @@ from sklearn.linear_model import Ridge
 import samplecast as sc
 from samplecast.study.folder import StudyFolder
 from samplecast.study.journal import Journal
+from samplecast.study.workbench import Fit
 
 GRID = {"sizes": [20, 40], "repeats": 2, "jobs": 1}
 
@@ -154,6 +156,18 @@ def test_a_damaged_line_costs_only_its_own_fit(screen, tmp_path, fitted, caplog)
     assert fitted() == [(0, 20)]
     assert "1 damaged line" in caplog.text
     assert first.scores.equals(second.scores)
+
+
+def test_a_journal_reads_back_what_was_added(tmp_path):
+    cause = 'ValueError: {"mae":NaN,"r2":NaN},"\n\u00e9'
+    journal = Journal(tmp_path)
+    journal.add([Fit("a", 1, 20, 20, {}, cause), Fit("a", 0, 40, 40, {}, "tried again")])
+    journal.add([Fit("a", 0, 40, 40, {"mae": 0.1 + 0.2, "r2": -math.inf, "rmse": math.nan}, "", 7)])
+    journal.close()
+    added, read = (pd.DataFrame(each.records("a")) for each in (journal, Journal(tmp_path)))
+    pd.testing.assert_frame_equal(added, read, check_exact=True)
+    assert list(read["error"]) == ["", cause]
+    assert (read["mae"][0], read["rounds"][0]) == (0.1 + 0.2, 7)
 
 
 def test_a_damaged_state_file_loses_no_fit(screen, tmp_path, fitted):

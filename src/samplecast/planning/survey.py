@@ -80,8 +80,8 @@ def survey(screen: Screen, settings: Settings, folder: Path | None) -> Survey:
                 warnings.append("The time limit came first. Run the plan again to finish its fits.")
         grid = _tabulate(fitter, design, roster.metric, whole, parts)
 
-    fits = [journal.fits.get((r.key, *point)) for r in (whole, parts) for point in r.points]
-    if causes := [fit.error for fit in fits if fit and fit.error]:
+    fits = [journal.get(r.key, *point) for r in (whole, parts) for point in r.points]
+    if causes := [fit["error"] for fit in fits if fit is not None and fit["error"]]:
         warnings.append(f"{len(causes):,} of {len(fits):,} fits failed. The first: {causes[0]}")
     if (done := grid["repeat"].nunique()) < FEWEST_REPEATS:
         cause = " ".join(warnings) or f"Its {roster.metric} is undefined: choose another --metric."
@@ -142,18 +142,18 @@ def _tabulate(
     assert isinstance(screen, Screen)
     for repeat, _ in whole.points:
         keys = {size: parts.key for r, size in parts.points if r == repeat} | {WHOLE: whole.key}
-        fits = [journal.fits.get((key, repeat, size)) for size, key in keys.items()]
-        if not fitter.predictions.has(whole.key, repeat, WHOLE) or None in fits:
+        found = (journal.get(key, repeat, size) for size, key in keys.items())
+        fits = [fit for fit in found if fit is not None]
+        if len(fits) < len(keys) or not fitter.predictions.has(whole.key, repeat, WHOLE):
             continue
         split = design.split(repeat)
-        saved = fitter.predictions.table([(whole.name, journal.fits[whole.key, repeat, WHOLE])])
         predicted = np.empty(len(screen.y))
-        predicted[split.test] = saved["predicted"]
-        for fit in filter(None, fits):
-            test, shares = split.test_at(fit.size), split.shares(fit.size)
+        predicted[split.test] = fitter.predictions.of(whole.key, repeat, WHOLE)["predicted"]
+        for size, fit in zip(keys, fits, strict=True):
+            test, shares = split.test_at(size), split.shares(size)
             truth = Truth(screen.y[test], 0, screen.features.drug_of_row[test])
-            scores = score_of(fit.scores, metric), score_of(truth.score(predicted[test]), metric)
-            records.append((repeat, fit.size, *shares, fit.rows, fit.at_limit, *scores))
+            scores = score_of(fit, metric), score_of(truth.score(predicted[test]), metric)
+            records.append((repeat, size, *shares, fit["rows"], fit["at_limit"], *scores))
     return pd.DataFrame(records, columns=GRID_COLUMNS).dropna()
 
 
@@ -162,6 +162,7 @@ def _mean_scores(
 ) -> dict[str, float]:
     means = {}
     for request in requests:
-        fits = (journal.fits.get((request.key, repeat, WHOLE)) for repeat in sorted(repeats))
-        means[request.name] = pd.Series([score_of(f.scores, metric) for f in fits if f]).mean()
+        fits = journal.records(request.key)
+        wanted = np.isin(fits["repeat"], list(repeats))
+        means[request.name] = pd.Series(score_of(fits[wanted], metric)).mean()
     return {name: float(mean) for name, mean in means.items() if np.isfinite(mean)}

@@ -14,7 +14,7 @@ from samplecast.learners.interface import Learner
 from samplecast.sampling.design import Design
 from samplecast.study.backlog import Backlog
 from samplecast.study.cluster import Cluster
-from samplecast.study.journal import Journal
+from samplecast.study.journal import Journal, points_of
 from samplecast.study.local import LocalWorkers
 from samplecast.study.predictions import Predictions
 from samplecast.study.progress import Progress
@@ -57,7 +57,7 @@ class Fitter:
     cluster: Cluster | None
 
     def fit(self, title: str, design: Design, requests: Sequence[Request]) -> None:
-        backlogs = [Backlog(job, points) for job, points in _jobs(requests, self._lacks)]
+        backlogs = [Backlog(job, points) for job, points in _jobs(requests, self._missing)]
         if not backlogs:
             return
         data, n_classes = self.subject.data, len(self.subject.facts.classes)
@@ -76,10 +76,12 @@ class Fitter:
             if not Scheduler(bench, backlogs, workers, self._save).run(progress, self.deadline):
                 raise OutOfTime
 
-    def _lacks(self, request: Request, point: Point) -> bool:
-        if not self.journal.succeeded(request.key, *point):
-            return True
-        return request.keeps_predictions and not self.predictions.has(request.key, *point)
+    def _missing(self, request: Request) -> set[Point]:
+        fits = self.journal.records(request.key)
+        done = points_of(fits[fits["error"] == ""])
+        if request.keeps_predictions:
+            done = [point for point in done if self.predictions.has(request.key, *point)]
+        return set(request.points).difference(done)
 
     def _save(self, finished: Finished) -> None:
         self.predictions.add(finished, self.subject)
@@ -109,12 +111,12 @@ def fitter_for(
 
 
 def _jobs(
-    requests: Sequence[Request], lacks: Callable[[Request, Point], bool]
+    requests: Sequence[Request], missing_of: Callable[[Request], set[Point]]
 ) -> list[tuple[Job, set[Point]]]:
     """One job a key, but for gene classifiers, which share theirs."""
     jobs: dict[object, tuple[Job, set[Point]]] = {}
     for request in requests:
-        if not (missing := {point for point in request.points if lacks(request, point)}):
+        if not (missing := missing_of(request)):
             continue
         key, learner = request.key, copy.copy(request.learner)
         job = Job(request.name, learner, {None: key}, request.table, request.keeps_predictions)

@@ -5,39 +5,78 @@ No file has two writers, so this is safe on NFS, and a kill can tear only a last
 
 import json
 import logging
+import math
+import re
 import zlib
+from collections import defaultdict
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
-from samplecast.study.workbench import Fit
+import numpy as np
+import pyarrow as pa
+
+from samplecast.arrays import Record, Records
+from samplecast.study.scoring import ALL_METRICS
+from samplecast.study.workbench import Fit, Point
 
 log = logging.getLogger("samplecast")
+
+_DETAILS = {
+    "repeat": pa.int64(),
+    "size": pa.int64(),
+    "rows": pa.int64(),
+    "error": pa.string(),
+    "rounds": pa.float64(),
+    "at_limit": pa.bool_(),
+    "constant": pa.bool_(),
+    "seconds": pa.float64(),
+}
+_SCORES = dict.fromkeys(ALL_METRICS, pa.float64())
+DETAILS = list(_DETAILS)
+#: A fit's details and then its scores, with NaN for whatever it lacks.
+_RECORD = np.dtype([(name, kind.to_pandas_dtype()) for name, kind in (_DETAILS | _SCORES).items()])
+NO_RECORDS = np.empty(0, _RECORD)
+# Python writes these values, and strict JSON lacks them. Inside a text, a quote is escaped.
+_NOT_FINITE = re.compile(rb'":(?:NaN|-?Infinity)(?=,"|},")')
 
 
 class Journal:
     """Fits by key, repeat and size. Without a folder they are only kept in memory."""
 
     def __init__(self, folder: Path | None) -> None:
-        self.fits: dict[tuple[str, int, int], Fit] = {}
         self._folder = folder
         self._file: BinaryIO | None = None
-        for path in self._paths():
-            self._read(path)
+        self._records: dict[str, Records] = {}
+        self._added: dict[str, list[Fit]] = defaultdict(list)
+        self._places: dict[str, dict[Point, int]] = {}
+        if lines := [line for path in self._paths() for line in _sound_lines(path)]:
+            self._records = {key: _latest(records) for key, records in _parse(lines).items()}
 
-    def succeeded(self, key: str, repeat: int, size: int) -> bool:
-        fit = self.fits.get((key, repeat, size))
-        return fit is not None and not fit.error
+    def records(self, key: str) -> Records:
+        """The latest fit at each repeat and size, in that order."""
+        records = self._records.get(key, NO_RECORDS)
+        if added := self._added.pop(key, None):
+            new = np.array([_as_record(fit) for fit in added], _RECORD)
+            records = self._records[key] = _latest(np.concatenate([records, new]))
+        return records
+
+    def get(self, key: str, repeat: int, size: int) -> Record | None:
+        if key not in self._places:
+            self._places[key] = {point: n for n, point in enumerate(points_of(self.records(key)))}
+        place = self._places[key].get((repeat, size))
+        return None if place is None else self._records[key][place]
 
     def add(self, fits: list[Fit]) -> None:
         if self._folder is not None:
             if self._file is None:
                 last = max((int(path.stem) for path in self._paths()), default=0)
                 self._file = (self._folder / f"{last + 1:06}.fits").open("xb")
-            records = (json.dumps(fit._asdict(), separators=(",", ":")).encode() for fit in fits)
-            self._file.write(b"".join(b"%08x %s\n" % (zlib.crc32(r), r) for r in records))
+            texts = (json.dumps(fit._asdict(), separators=(",", ":")).encode() for fit in fits)
+            self._file.write(b"".join(b"%08x %s\n" % (zlib.crc32(text), text) for text in texts))
             self._file.flush()
         for fit in fits:
-            self.fits[fit[:3]] = fit
+            self._added[fit.key].append(fit)
+            self._places.pop(fit.key, None)
 
     def close(self) -> None:
         file, self._file = self._file, None
@@ -47,16 +86,47 @@ class Journal:
     def _paths(self) -> list[Path]:
         return sorted(self._folder.glob("[0-9]" * 6 + ".fits")) if self._folder else []
 
-    def _read(self, path: Path) -> None:
-        *lines, _torn = path.read_bytes().split(b"\n")
-        sound = [line[9:] for line in lines if line[:8] == b"%08x" % zlib.crc32(line[9:])]
-        for record in json.loads(b"[" + b",".join(sound) + b"]"):
-            fit = Fit(**record)
-            self.fits[fit[:3]] = fit
-        if len(sound) < len(lines):
-            log.warning(
-                "%s has %d damaged lines, which are ignored. Running the study again recomputes "
-                "any fit that they held.",
-                path,
-                len(lines) - len(sound),
-            )
+
+def points_of(records: Records) -> list[Point]:
+    return list(zip(records["repeat"].tolist(), records["size"].tolist(), strict=True))
+
+
+def _as_record(fit: Fit) -> tuple[Any, ...]:
+    scores = (fit.scores.get(metric, math.nan) for metric in ALL_METRICS)
+    finite = (score if math.isfinite(score) else math.nan for score in scores)
+    return *(getattr(fit, name) for name in DETAILS), *finite
+
+
+def _latest(records: Records) -> Records:
+    """A failed fit that was tried again has several records, of which the last counts."""
+    order = np.lexsort((records["size"], records["repeat"]))
+    repeats, sizes = records["repeat"][order], records["size"][order]
+    return records[order[np.r_[(np.diff(repeats) != 0) | (np.diff(sizes) != 0), True]]]
+
+
+def _sound_lines(path: Path) -> list[bytes]:
+    *lines, _torn = path.read_bytes().split(b"\n")
+    sound = [text for line in lines if line[:8] == b"%08x" % zlib.crc32(text := line[9:])]
+    if len(sound) < len(lines):
+        log.warning(
+            "%s has %d damaged lines, which are ignored. Running the study again recomputes "
+            "any fit that they held.",
+            path,
+            len(lines) - len(sound),
+        )
+    return sound
+
+
+def _parse(lines: list[bytes]) -> dict[str, Records]:
+    """Read by column: a large study has too many fits to make an object of each."""
+    from pyarrow.json import ParseOptions, read_json
+
+    schema = pa.schema({"key": pa.string(), **_DETAILS, "scores": pa.struct(_SCORES)})
+    text = pa.BufferReader(_NOT_FINITE.sub(b'":null', b"\n".join(lines)))
+    table = read_json(text, parse_options=ParseOptions(explicit_schema=schema)).flatten()
+    records = np.empty(len(table), _RECORD)
+    for name in (*_DETAILS, *_SCORES):
+        records[name] = table[f"scores.{name}" if name in _SCORES else name].to_numpy()
+    keys = table["key"].combine_chunks().dictionary_encode()
+    codes = keys.indices.to_numpy()
+    return {key: records[codes == code] for code, key in enumerate(keys.dictionary.to_pylist())}

@@ -1,14 +1,15 @@
 """Saved test predictions: a Parquet file a fit, or tables in memory where there is no folder."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 import pandas as pd
 
 from samplecast import files
+from samplecast.arrays import Records
 from samplecast.errors import InputError
+from samplecast.study.journal import points_of
 from samplecast.study.subject import Subject
-from samplecast.study.workbench import Finished, Fit
+from samplecast.study.workbench import Finished
 
 
 class Predictions:
@@ -42,13 +43,17 @@ class Predictions:
                 with files.replacing(path) as draft:
                     table.to_parquet(draft, index=False)
 
-    def table(self, fits: Iterable[tuple[str, Fit]]) -> pd.DataFrame:
-        tables = {}
-        for model, fit in fits:
-            if self.has(*fit[:3]):
-                path = self._path(*fit[:3])
-                table = self._tables[fit[:3]] if path is None else pd.read_parquet(path)
-                tables[model, fit.repeat, fit.size] = table
+    def of(self, key: str, repeat: int, size: int) -> pd.DataFrame:
+        path = self._path(key, repeat, size)
+        return self._tables[key, repeat, size] if path is None else pd.read_parquet(path)
+
+    def table(self, fits: dict[str, Records]) -> pd.DataFrame:
+        tables = {
+            (model, *point): self.of(self._models[model], *point)
+            for model, records in fits.items()
+            for point in points_of(records)
+            if self.has(self._models[model], *point)
+        }
         if not tables:
             raise InputError("No such predictions were saved. Run the study with save_predictions.")
         stacked = pd.concat(tables, names=["model", "repeat", "size", None])

@@ -3,6 +3,7 @@
 import math
 import sys
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,7 @@ REGRESSION = ("mae", "rmse", "r2", "pearson", "spearman")
 PER_DRUG = "drug_pearson"
 _LEAST_ROWS_A_DRUG = 3
 CLASSIFICATION = ("aac", "error_rate", "balanced_error", "log_loss", "brier")
+ALL_METRICS = (*REGRESSION, PER_DRUG, *CLASSIFICATION)
 #: One minus another metric. These are listed only where they are a study's own metric.
 COMPLEMENTS = {"auroc": "aac", "accuracy": "error_rate"}
 
@@ -105,11 +107,9 @@ def choose_metric(wanted: str | None, facts: Facts) -> str:
     return wanted.lower() if wanted else metrics[0]
 
 
-def score_of(scores: dict[str, float], metric: str) -> float:
-    """One metric among a fit's scores, of which a failed fit has none."""
-    if metric in COMPLEMENTS:
-        return 1 - scores.get(COMPLEMENTS[metric], math.nan)
-    return scores.get(metric, math.nan)
+def score_of(scores: Any, metric: str) -> Any:
+    """One metric of a fit's scores, or of records of fits."""
+    return 1 - scores[COMPLEMENTS[metric]] if metric in COMPLEMENTS else scores[metric]
 
 
 def is_constant(values: Floats) -> bool:

@@ -51,18 +51,17 @@ class PermutationTest:
 
     def result(self, journal: Journal, keys: Iterable[str], metric: str) -> SignalTest | None:
         """None until it is settled, and where no model has a score on the true labels."""
-        fits, permuted = journal.fits, [permuted_key(key) for key in keys]
+        models = [journal.records(permuted_key(key)) for key in keys]
         sign = -1 if METRICS[metric].higher_is_better else 1
         for count in self.rounds:
-            points = self.points(count)
+            repeats = len(self.points(count))
+            made = [
+                fits[(fits["size"] == self.size) & (fits["repeat"] < repeats)] for fits in models
+            ]
             # A model whose test ended early, in an earlier run, has no part in a later round.
-            permuted = [key for key in permuted if all((key, *point) in fits for point in points)]
-            if not (places := [(key, *point) for key in permuted for point in points]):
+            if not (scores := [score_of(fits, metric) for fits in made if len(fits) == repeats]):
                 return None
-            scores = np.ma.masked_invalid(
-                [score_of(fits[place].scores, metric) for place in places]
-            )
-            errors = sign * scores.reshape(len(permuted), -1, self.splits)
+            errors = sign * np.ma.masked_invalid(scores).reshape(len(scores), -1, self.splits)
             observed, *null = errors.mean(axis=2).min(axis=0).filled(np.nan)
             if np.isnan(observed) or np.isnan(null).all():
                 return None

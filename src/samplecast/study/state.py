@@ -1,17 +1,16 @@
 """Which fits in a journal make up a study, and the outcome that they add up to."""
 
-from collections import defaultdict
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from samplecast.arrays import Records
 from samplecast.study import scoring
-from samplecast.study.journal import Journal
+from samplecast.study.journal import DETAILS, NO_RECORDS, Journal
 from samplecast.study.outcome import SCORE_COLUMNS, Facts, Outcome
 from samplecast.study.signal import PermutationTest
-from samplecast.study.workbench import Fit
 
 FORMAT = 1
 
@@ -47,54 +46,44 @@ class State(BaseModel):
         self.models = {n: key for n, key in earlier.models.items() if n in self.definitions}
         self.tuned = {n: best for n, best in earlier.tuned.items() if n in self.definitions}
 
-    def fits_of(self, keys: dict[str, str], journal: Journal) -> list[tuple[str, Fit]]:
-        """By model, then repeat, then size."""
-        sizes, by_key = set(self.sizes), defaultdict(list)
-        for (key, repeat, size), fit in journal.fits.items():
-            if repeat < self.repeats and size in sizes:
-                by_key[key].append(fit)
-        return [(name, fit) for name, key in keys.items() for fit in sorted(by_key[key])]
+    def fits_of(self, keys: dict[str, str], journal: Journal) -> dict[str, Records]:
+        """Each name's fits at the study's repeats and sizes."""
+        found = {name: journal.records(key) for name, key in keys.items()}
+        return {
+            name: fits[(fits["repeat"] < self.repeats) & np.isin(fits["size"], self.sizes)]
+            for name, fits in found.items()
+        }
 
     def outcome(self, name: str, journal: Journal) -> Outcome:
-        models = {name: self.models[name] for name in self.definitions if name in self.models}
-        fits = self.fits_of(models, journal)
-        table = pd.DataFrame([fit for _, fit in fits], columns=list(Fit._fields))
-        table = table.drop(columns=["key", "scores"]).astype(_FIT_TYPES)
-        table.insert(0, "model", pd.Series([model for model, _ in fits], dtype=object))
+        keys = {name: self.models[name] for name in self.definitions if name in self.models}
+        models, fits = _joined(self.fits_of(keys, journal))
+        table = pd.DataFrame({"model": models} | {detail: fits[detail] for detail in DETAILS})
         return Outcome(
             name=name,
             facts=self.facts,
             metric=self.metric,
             models=list(self.definitions),
-            scores=self._scores(fits),
-            references=self._scores(self.fits_of(self.references, journal)),
-            fits=table,
+            scores=self._scores(models, fits),
+            references=self._scores(*_joined(self.fits_of(self.references, journal))),
+            fits=table.astype({"rounds": "Int64"}),
             planned_fits=max(self.planned_fits, len(fits)),
             fit_from=self.fit_from,
-            signal=self.signal_test.result(journal, models.values(), self.metric)
+            signal=self.signal_test.result(journal, keys.values(), self.metric)
             if self.permutations
             else None,
         )
 
-    def _scores(self, fits: list[tuple[str, Fit]]) -> pd.DataFrame:
-        metrics = list(scoring.recorded(self.facts))
-        metrics += [] if self.metric in metrics else [self.metric]
-        fits = [(model, fit) for model, fit in fits if not fit.error]
-        models = np.array([model for model, _ in fits], dtype=object)
-        numbers = np.array([fit[1:4] for _, fit in fits], np.int64).reshape(-1, 3)
-        repeat, size, rows = numbers.repeat(len(metrics), axis=0).T
-        scores = [scoring.score_of(fit.scores, metric) for _, fit in fits for metric in metrics]
-        names = np.tile(np.array(metrics, dtype=object), len(fits))
-        columns = (models.repeat(len(metrics)), repeat, size, names, np.array(scores, float), rows)
-        return pd.DataFrame(dict(zip(SCORE_COLUMNS, columns, strict=True)))
+    def _scores(self, models: pd.Index, fits: Records) -> pd.DataFrame:
+        metrics = pd.Index(dict.fromkeys([*scoring.recorded(self.facts), self.metric]))
+        scored = np.flatnonzero(fits["error"] == "")
+        scores = np.column_stack([scoring.score_of(fits, metric)[scored] for metric in metrics])
+        fit, metric = scored.repeat(len(metrics)), np.tile(np.arange(len(metrics)), len(scored))
+        repeat, size, rows = (fits[name][fit] for name in ("repeat", "size", "rows"))
+        columns = (models[fit], repeat, size, metrics[metric], scores.ravel(), rows)
+        return pd.DataFrame(dict(zip(SCORE_COLUMNS, columns, strict=True)), copy=False)
 
 
-_FIT_TYPES: dict[str, Any] = {
-    "repeat": int,
-    "size": int,
-    "rows": int,
-    "rounds": "Int64",
-    "at_limit": bool,
-    "constant": bool,
-    "seconds": float,
-}
+def _joined(fits: dict[str, Records]) -> tuple[pd.Index, Records]:
+    """All the fits, and each one's name."""
+    names = pd.Index(list(fits), dtype=str).repeat([len(records) for records in fits.values()])
+    return names, np.concatenate([NO_RECORDS, *fits.values()])

@@ -11,7 +11,7 @@ from samplecast.sampling.screen import ScreenDesign
 from samplecast.study import studyfile, tuning
 from samplecast.study.fitting import Fitter, fitter_for
 from samplecast.study.folder import STUDY_FILE, StudyFolder
-from samplecast.study.journal import Journal
+from samplecast.study.journal import Journal, points_of
 from samplecast.study.local import check_memory
 from samplecast.study.permutation import run_permutations
 from samplecast.study.predictions import Predictions
@@ -97,12 +97,11 @@ class Study:
 
     def failures(self) -> int:
         """How many of the fits that this run asked for have failed."""
-        fits = (
-            self.journal.fits.get((request.key, *point))
-            for request in self._roster.requests.values()
-            for point in request.points
-        )
-        return sum(bool(fit and fit.error) for fit in fits)
+        failures = 0
+        for request in self._roster.requests.values():
+            fits = self.journal.records(request.key)
+            failures += len(set(points_of(fits[fits["error"] != ""])).intersection(request.points))
+        return failures
 
     def _fitter(self, **changes: None) -> AbstractContextManager[Fitter]:
         settings, isolate = self._settings.model_copy(update=changes), self._folder is not None
@@ -116,9 +115,11 @@ class Study:
                 if state.models.get(name, request.key) != request.key:
                     log.warning("%s has changed, so its earlier fits are set aside.", name)
                 state.models[name] = request.key
-        planned = {(name, *fit[1:3]) for name, fit in state.fits_of(state.models, self.journal)}
-        planned |= {(name, *point) for name in requests for point in requests[name].points}
-        state.planned_fits = len(planned)
+        made = state.fits_of(state.models, self.journal)
+        planned = {name: set(points_of(fits)) for name, fits in made.items()}
+        for name, request in requests.items():
+            planned.setdefault(name, set()).update(request.points)
+        state.planned_fits = sum(map(len, planned.values()))
         if self._folder:
             self._folder.write_state(state)
             path = self._folder.path / STUDY_FILE

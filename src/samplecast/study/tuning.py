@@ -39,12 +39,12 @@ def search(
     fitter.fit(f"Searching {name}", design, requests)
 
     sign = -1 if METRICS[metric].higher_is_better else 1
-    fits = [fitter.journal.fits[request.key, *point] for request in requests]
-    errors = [sign * score_of(fit.scores, metric) for fit in fits]
+    fits = [fitter.journal.records(request.key)[0] for request in requests]
+    errors = [sign * score_of(fit, metric) for fit in fits]
     scored = [(error, trial) for trial, error in enumerate(errors) if not math.isnan(error)]
     if not scored:
         raise InputError(
-            f"No trial of {name} got a {metric} score ({fits[0].error or 'it is undefined'}). "
+            f"No trial of {name} got a {metric} score ({fits[0]['error'] or 'it is undefined'}). "
             "Use more rows, or leave out --tune."
         )
     error, best = min(scored)

@@ -75,7 +75,8 @@ class Job:
                     cloudpickle.unregister_pickle_by_value(module)
 
     def failed(self, point: Point, rows: int, error: BaseException) -> Finished:
-        cause = f"{type(error).__name__}: {error}"[:2000]
+        # A file's name may hold bytes that are no text, and that no table could be saved with.
+        cause = f"{type(error).__name__}: {error}"[:2000].encode(errors="replace").decode()
         return Finished([Fit(key, *point, rows, {}, cause) for key in self.keys.values()])
 
 

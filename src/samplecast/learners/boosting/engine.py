@@ -7,13 +7,13 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from samplecast.arrays import Floats, Indices, Matrix
+from samplecast.arrays import Floats, Indices, Matrix, Records
 from samplecast.data.features import FeatureTable
 from samplecast.learners.boosting.predict import add_forest, leaf_masks
 from samplecast.learners.boosting.presort import Side, presort
 from samplecast.learners.boosting.schedule import advance
 from samplecast.learners.boosting.settings import Settings
-from samplecast.learners.boosting.state import Records, Sample, Sides, allocate, with_room
+from samplecast.learners.boosting.state import Sample, Sides, allocate, with_room
 
 # Table entries to search between two looks at `cancelled`: a few tenths of a second.
 _WORK_PER_CALL = 3 * 10**8

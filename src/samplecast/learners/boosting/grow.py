@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from samplecast.arrays import Indices, Matrix
+from samplecast.arrays import Indices, Matrix, Record, Records
 from samplecast.learners.boosting.jit import kernel
 from samplecast.learners.boosting.nodes import divide, open_root
 from samplecast.learners.boosting.predict import add_tree
-from samplecast.learners.boosting.state import Record, Records, State, unpack
+from samplecast.learners.boosting.state import State, unpack
 
 
 @kernel

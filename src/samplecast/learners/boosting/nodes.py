@@ -1,9 +1,9 @@
 """A node's rows and entities: gathered for the root, and divided between two children."""
 
-from samplecast.arrays import Indices, Matrix
+from samplecast.arrays import Indices, Matrix, Record, Records
 from samplecast.learners.boosting.jit import kernel, unsigned
 from samplecast.learners.boosting.predict import goes_left
-from samplecast.learners.boosting.state import Limits, Record, Records, Rows, Scratch, unpack
+from samplecast.learners.boosting.state import Limits, Rows, Scratch, unpack
 
 
 @kernel

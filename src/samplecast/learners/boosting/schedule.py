@@ -3,13 +3,13 @@
 A node's best split depends on that node alone, so none of this changes a result.
 """
 
-from samplecast.arrays import Indices
+from samplecast.arrays import Indices, Record, Records
 from samplecast.learners.boosting.grow import best_leaf, grow
 from samplecast.learners.boosting.jit import entry, kernel
 from samplecast.learners.boosting.nodes import divide
 from samplecast.learners.boosting.presort import Side
 from samplecast.learners.boosting.search import search, suits_sweep
-from samplecast.learners.boosting.state import Record, Records, Sides, State
+from samplecast.learners.boosting.state import Sides, State
 from samplecast.learners.boosting.vectors import LANES
 
 

@@ -1,12 +1,12 @@
 """The best split of a node on one side: shortlist the features, then search those exactly."""
 
-from samplecast.arrays import Mask, Matrix
+from samplecast.arrays import Mask, Matrix, Record
 from samplecast.learners.boosting.jit import kernel, unsigned
 from samplecast.learners.boosting.nodes import members
 from samplecast.learners.boosting.presort import MAX_NARROW_ENTITIES, Side
 from samplecast.learners.boosting.shortlist import best_three, histograms, make_words, sweep
 from samplecast.learners.boosting.split import best_split
-from samplecast.learners.boosting.state import Record, Rows, Scratch, State
+from samplecast.learners.boosting.state import Rows, Scratch, State
 from samplecast.learners.boosting.vectors import LANES
 
 

@@ -11,10 +11,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from samplecast.arrays import Indices, Matrix
+from samplecast.arrays import Indices, Matrix, Record
 from samplecast.learners.boosting.jit import kernel, unsigned
 from samplecast.learners.boosting.presort import BLOCK, CHUNK, Side
-from samplecast.learners.boosting.state import Record, unpack
+from samplecast.learners.boosting.state import unpack
 from samplecast.learners.boosting.vectors import LANES, halves, load, spread, store, where_greater
 
 

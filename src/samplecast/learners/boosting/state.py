@@ -12,15 +12,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from samplecast.arrays import Floats, Indices, Matrix
+from samplecast.arrays import Floats, Indices, Matrix, Record, Records
 from samplecast.learners.boosting.jit import kernel
 from samplecast.learners.boosting.predict import STEP, leaf_masks
 from samplecast.learners.boosting.presort import BLOCK, MAX_BINS, Side
 from samplecast.learners.boosting.settings import Settings
 from samplecast.learners.boosting.vectors import LANES
 
-Records = NDArray[Any]
-Record = Any
 Sides = tuple[Side, Side]
 
 NODE = np.dtype(

@@ -55,6 +55,16 @@ def test_a_worker_killed_midway_changes_nothing(client, tmp_path):
     assert remote.scores.equals(sc.learning_curves(screen, [Noisy()], **GRID).scores)
 
 
+class Greedy(Noisy):
+    def memory(self, data, rows):
+        return 2**50
+
+
+def test_a_fit_that_no_worker_could_hold_is_refused(client):
+    with pytest.raises(sc.InputError, match="largest fit of Greedy needs about"):
+        sc.learning_curves(simulated.screen(), [Greedy], scheduler=client, **GRID)
+
+
 class NamesItsWorker(sc.Learner):
     wants_gpu = True
 

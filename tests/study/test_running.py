@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_info
 
 import samplecast as sc
-from samplecast.study import local, resources
+from samplecast.study import resources
 from samplecast.study.settings import Settings
 
 GRID = {"sizes": [20, 40, 80, 160], "repeats": 3}
@@ -113,7 +113,7 @@ def test_slurm_and_cgroups_limit_what_is_used(monkeypatch, tmp_path):
 
 
 def test_a_fit_that_cannot_fit_in_memory_is_refused_up_front(monkeypatch, tmp_path):
-    monkeypatch.setattr(local, "usable_memory", lambda: 10_000)
+    monkeypatch.setattr(resources, "_cgroup_limits", lambda: [10_000])
     with pytest.raises(sc.InputError, match=r"Ridge needs about .* smaller --sizes"):
         sc.learning_curves(simulated.screen(), [Ridge()], out=tmp_path / "study", **GRID)
     assert not (tmp_path / "study").exists()

@@ -7,10 +7,11 @@ import signal
 import time
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from samplecast.errors import InputError, require
 from samplecast.study.backlog import Backlog, Chunk
+from samplecast.study.resources import check_memory
 from samplecast.study.settings import BatchSystem
 from samplecast.study.workbench import Finished, Job, Workbench
 
@@ -80,6 +81,12 @@ class Cluster:
         return self._started.enter_context(client)
 
 
+class _Capacity(NamedTuple):
+    threads: int
+    gpus: int
+    most_memory: float
+
+
 class DaskWorkers:
     """The data goes to each worker once, also to one that joins later or is restarted."""
 
@@ -87,16 +94,25 @@ class DaskWorkers:
         from samplecast.study.dask_worker import Holder
 
         self._client, self._name = client, f"samplecast-{bench.token}"
+        self._bench = bench
         self._futures: set[Any] = set()
+        self._checked: set[Backlog] = set()
         self._counted = -math.inf
         client.register_plugin(Holder(pickle.dumps(bench)), name=self._name)
-        if not self._count()[0]:
+        if not self._count().threads:
             log.info("Waiting for the cluster's first worker.")
 
     def lanes(self, backlog: Backlog) -> int:
-        return self._gpus(backlog.job) or max(self._count()[0], 1)
+        return self._gpus(backlog.job) or max(self._count().threads, 1)
 
     def admit(self, backlog: Backlog, running: list[Chunk]) -> Chunk | None:
+        if backlog not in self._checked:
+            # A batch system's workers come later, and only they can say what memory they have.
+            if not self._count().threads:
+                return None
+            needed = self._bench.memory(backlog.job, backlog.points)
+            check_memory(backlog.job.title, needed, self._count().most_memory)
+            self._checked.add(backlog)
         on_gpu = bool(self._gpus(backlog.job))
         # Batches that wait for a GPU take no core, so that they hold up no other job.
         if not on_gpu and sum(chunk.cores for chunk in running) >= self.lanes(backlog):
@@ -124,9 +140,9 @@ class DaskWorkers:
                 self._client.unregister_worker_plugin(self._name)
 
     def _gpus(self, job: Job) -> int:
-        return self._count()[1] if job.learner.wants_gpu else 0
+        return self._count().gpus if job.learner.wants_gpu else 0
 
-    def _count(self) -> tuple[int, int]:
+    def _count(self) -> _Capacity:
         if time.monotonic() - self._counted > _RECOUNT_SECONDS:
             if self._client.status != "running":
                 raise InputError(
@@ -134,7 +150,10 @@ class DaskWorkers:
                     "and run the study again."
                 )
             workers = self._client.scheduler_info(n_workers=-1)["workers"].values()
-            gpus = sum(int(worker["resources"].get("GPU", 0)) for worker in workers)
-            self._counts = sum(worker["nthreads"] for worker in workers), gpus
+            self._capacity = _Capacity(
+                sum(worker["nthreads"] for worker in workers),
+                sum(int(worker["resources"].get("GPU", 0)) for worker in workers),
+                max((worker["memory_limit"] or math.inf for worker in workers), default=math.inf),
+            )
             self._counted = time.monotonic()
-        return self._counts
+        return self._capacity

@@ -9,6 +9,7 @@ import math
 import re
 import zlib
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -37,7 +38,8 @@ DETAILS = list(_DETAILS)
 _RECORD = np.dtype([(name, kind.to_pandas_dtype()) for name, kind in (_DETAILS | _SCORES).items()])
 NO_RECORDS = np.empty(0, _RECORD)
 # Python writes these values, and strict JSON lacks them. Inside a text, a quote is escaped.
-_NOT_FINITE = re.compile(rb'":(?:NaN|-?Infinity)(?=,"|},")')
+_NOT_FINITE = [re.compile(word + rb'(?=,"|},")') for word in (b"NaN", b"-Infinity", b"Infinity")]
+_BLOCK_BYTES = 2**22
 
 
 class Journal:
@@ -49,8 +51,8 @@ class Journal:
         self._records: dict[str, Records] = {}
         self._added: dict[str, list[Fit]] = defaultdict(list)
         self._places: dict[str, dict[Point, int]] = {}
-        if lines := [line for path in self._paths() for line in _sound_lines(path)]:
-            self._records = {key: _latest(records) for key, records in _parse(lines).items()}
+        if blocks := [block for path in self._paths() for block in _read(path)]:
+            self._records = _by_key(pa.concat_tables(blocks))
 
     def records(self, key: str) -> Records:
         """The latest fit at each repeat and size, in that order."""
@@ -104,29 +106,35 @@ def _latest(records: Records) -> Records:
     return records[order[np.r_[(np.diff(repeats) != 0) | (np.diff(sizes) != 0), True]]]
 
 
-def _sound_lines(path: Path) -> list[bytes]:
-    *lines, _torn = path.read_bytes().split(b"\n")
-    sound = [text for line in lines if line[:8] == b"%08x" % zlib.crc32(text := line[9:])]
-    if len(sound) < len(lines):
+def _read(path: Path) -> Iterator[pa.Table]:
+    """By column, since a large study has too many fits to make an object of each."""
+    from pyarrow.json import ParseOptions, read_json
+
+    schema = pa.schema({"key": pa.string(), **_DETAILS, "scores": pa.struct(_SCORES)})
+    options, damaged = ParseOptions(explicit_schema=schema), 0
+    with path.open("rb") as file:
+        while lines := file.readlines(_BLOCK_BYTES):
+            if not lines[-1].endswith(b"\n"):
+                lines.pop()
+            sound = [text for line in lines if line[:8] == b"%08x" % zlib.crc32(text := line[9:-1])]
+            damaged += len(lines) - len(sound)
+            if block := b"\n".join(sound):
+                for number in _NOT_FINITE:
+                    block = number.sub(b"null", block)
+                yield read_json(pa.BufferReader(block), parse_options=options).flatten()
+    if damaged:
         log.warning(
             "%s has %d damaged lines, which are ignored. Running the study again recomputes "
             "any fit that they held.",
             path,
-            len(lines) - len(sound),
+            damaged,
         )
-    return sound
 
 
-def _parse(lines: list[bytes]) -> dict[str, Records]:
-    """Read by column: a large study has too many fits to make an object of each."""
-    from pyarrow.json import ParseOptions, read_json
-
-    schema = pa.schema({"key": pa.string(), **_DETAILS, "scores": pa.struct(_SCORES)})
-    text = pa.BufferReader(_NOT_FINITE.sub(b'":null', b"\n".join(lines)))
-    table = read_json(text, parse_options=ParseOptions(explicit_schema=schema)).flatten()
-    records = np.empty(len(table), _RECORD)
+def _by_key(table: pa.Table) -> dict[str, Records]:
+    records = np.zeros(len(table), _RECORD)
     for name in (*_DETAILS, *_SCORES):
         records[name] = table[f"scores.{name}" if name in _SCORES else name].to_numpy()
     keys = table["key"].combine_chunks().dictionary_encode()
-    codes = keys.indices.to_numpy()
-    return {key: records[codes == code] for code, key in enumerate(keys.dictionary.to_pylist())}
+    codes, names = keys.indices.to_numpy(), keys.dictionary.to_pylist()
+    return {key: _latest(records[codes == code]) for code, key in enumerate(names)}

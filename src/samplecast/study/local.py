@@ -6,11 +6,10 @@ from contextlib import contextmanager
 
 from threadpoolctl import ThreadpoolController
 
-from samplecast.errors import InputError
 from samplecast.study import processes
 from samplecast.study.backlog import Backlog, Chunk
-from samplecast.study.resources import usable_memory
-from samplecast.study.workbench import Finished, Point, Workbench
+from samplecast.study.resources import check_memory, usable_memory
+from samplecast.study.workbench import Finished, Workbench
 
 # Starting worker processes takes about half of this, so shorter work is done without them.
 _WORTH_PROCESSES = 3.0
@@ -26,9 +25,7 @@ class LocalWorkers:
         self._processes = processes.Processes(bench)
         self._use_processes = jobs > 1 and (isolate or processes.warm())
         for backlog in backlogs:
-            check_memory(
-                backlog.job.title, self._memory_of(backlog, max(backlog.points, key=_size))
-            )
+            check_memory(backlog.job.title, bench.memory(backlog.job, backlog.points), self._memory)
             if backlog.job.learner.runs_in != "processes" or not self._use_processes:
                 bench.prepare(backlog.job)
         self._libraries = ThreadpoolController()
@@ -50,7 +47,7 @@ class LocalWorkers:
         if isolated and not self._use_processes and self._is_taken(running):
             return None
         points = backlog.next_points(self.lanes(backlog))
-        memory = self._memory_of(backlog, max(points, key=_size))
+        memory = self._bench.memory(backlog.job, points)
         if running and memory + sum(c.memory for c in running) > _MEMORY_FOR_FITS * self._memory:
             return None
         return Chunk(backlog, points, cores, memory, elsewhere=isolated and self._use_processes)
@@ -75,20 +72,3 @@ class LocalWorkers:
         slow = time.monotonic() - here[0].started > _WORTH_PROCESSES / 3
         self._use_processes = slow or left > _WORTH_PROCESSES
         return not self._use_processes
-
-    def _memory_of(self, backlog: Backlog, point: Point) -> int:
-        job = backlog.job
-        return job.learner.memory(self._bench.tables[job.table], self._bench.rows(point))
-
-
-def _size(point: Point) -> int:
-    return point[1]
-
-
-def check_memory(model: str, needed: int) -> None:
-    if needed > (granted := usable_memory()):
-        raise InputError(
-            f"The largest fit of {model} needs about {needed / 2**30:,.1f} GB, and "
-            f"{granted / 2**30:,.1f} GB are granted. Use smaller --sizes, --max-rows, fewer "
-            "features, or a machine with more memory."
-        )

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from samplecast.errors import InputError
+
 
 def usable_cores() -> int:
     """Follows processor affinity, cgroup quotas and Slurm."""
@@ -22,6 +24,15 @@ def usable_memory() -> int:
         if (megabytes := os.environ.get(name, "")).isdigit() and int(megabytes):
             limits.append(int(megabytes) * times * 2**20)
     return int(min(limits))
+
+
+def check_memory(model: str, needed: int, granted: float) -> None:
+    if needed > granted:
+        raise InputError(
+            f"The largest fit of {model} needs about {needed / 2**30:,.1f} GB, and "
+            f"{granted / 2**30:,.1f} GB are granted. Use smaller --sizes, --max-rows, fewer "
+            "features, or a machine with more memory."
+        )
 
 
 def _cgroup_limits(

@@ -12,9 +12,9 @@ from samplecast.study import studyfile, tuning
 from samplecast.study.fitting import Fitter, fitter_for
 from samplecast.study.folder import STUDY_FILE, StudyFolder
 from samplecast.study.journal import Journal, points_of
-from samplecast.study.local import check_memory
 from samplecast.study.permutation import run_permutations
 from samplecast.study.predictions import Predictions
+from samplecast.study.resources import check_memory, usable_memory
 from samplecast.study.roster import Roster
 from samplecast.study.settings import Settings
 from samplecast.study.signal import DEFAULT_PERMUTATIONS
@@ -39,8 +39,9 @@ class Study:
         self._unsearched = tuning.tunable(roster.models) if settings.tune else []
         if settings.scheduler is None and settings.cluster is None:
             rows = len(subject.design.split(0).subset(roster.sizes[-1])[0])
-            for request in roster.requests.values():
-                check_memory(request.name, request.learner.memory(subject.data.features, rows))
+            granted = usable_memory()
+            for name, request in roster.requests.items():
+                check_memory(name, request.learner.memory(subject.data.features, rows), granted)
         permutations = (
             DEFAULT_PERMUTATIONS if settings.permutations is None else settings.permutations
         )

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
@@ -105,6 +105,11 @@ class Workbench:
 
     def rows(self, point: Point) -> int:
         return len(self._split(point[0]).subset(point[1])[0])
+
+    def memory(self, job: Job, points: Iterable[Point]) -> int:
+        """The bytes that the largest of these fits needs."""
+        largest = max(points, key=lambda point: point[1])
+        return job.learner.memory(self.tables[job.table], self.rows(largest))
 
     def task(self, point: Point) -> tuple[Task, Truth]:
         split = self._split(point[0])

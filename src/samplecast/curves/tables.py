@@ -10,7 +10,7 @@ import pandas as pd
 
 from samplecast.arrays import Floats
 from samplecast.curves.scale import UNNAMED, find_metric
-from samplecast.data.columns import plain
+from samplecast.data.columns import MISSING_WORDS, as_numbers, plain
 from samplecast.errors import InputError
 from samplecast.files import unguard
 
@@ -137,12 +137,12 @@ def _describes_spread_or_training(name: str) -> bool:
 def _numbers(values: np.ndarray, name: str) -> Floats:
     if values.dtype.kind in "fiu":
         return values.astype(float)
-    text = pd.Series(values, dtype="string").str.strip().str.removesuffix("%").str.strip()
-    text = text.str.replace(r"(?<=\d)[ _'](?=\d{3})|^(?:NA|nan|NaN)$", "", regex=True)
+    # Scores keep their units, so 85% is 85.
+    text = pd.Series(values, dtype="string", name=name).fillna("").str.strip(" %")
     if plain(name) in _SIZES.split():  # a size is whole, so its commas mark thousands
-        text = text.str.replace(r",(?=\d{3})", "", regex=True)
-    numbers = pd.to_numeric(text, errors="coerce").to_numpy(float, na_value=np.nan)
-    if len(bad := np.flatnonzero(np.isnan(numbers) & (text.fillna("") != "").to_numpy(bool))):
+        text = text.str.replace(r"[,_](?=\d{3})", "", regex=True)
+    numbers, _ = as_numbers(text)
+    if len(bad := np.flatnonzero(np.isnan(numbers) & ~text.isin(MISSING_WORDS).to_numpy())):
         raise InputError(
             f"Column {name!r} must hold numbers, but row {bad[0] + 1} of the data has "
             f"{values[bad[0]]!r}. Correct it or leave it empty."

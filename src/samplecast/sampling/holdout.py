@@ -8,7 +8,7 @@ import pandas as pd
 from samplecast.arrays import Indices
 from samplecast.data.features import FeatureTable, ScreenFeatures
 from samplecast.errors import InputError
-from samplecast.sampling.selection import annotation, folded, text_columns
+from samplecast.sampling.selection import annotation, caseless, text_columns
 
 UNIT_NAMES = {"pairs": "pairs", "cells": "cell lines", "drugs": "drugs"}
 
@@ -52,7 +52,7 @@ def hold_out(data: ScreenFeatures, what: str, rows: Indices) -> HoldOut:
 
 def _codes(values: pd.Series) -> Indices:
     # Blanks form one group: they might all be the same tissue.
-    return pd.factorize(folded(values))[0]
+    return pd.factorize(caseless(values))[0]
 
 
 def _structures(drugs: FeatureTable) -> Indices:

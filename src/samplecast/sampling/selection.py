@@ -43,7 +43,7 @@ def annotation(table: FeatureTable, name: str) -> pd.Series | None:
     return table.annotations[matches[0]] if matches else None
 
 
-def folded(values: pd.Series) -> pd.Series:
+def caseless(values: pd.Series) -> pd.Series:
     """Text as it is compared: without case or stray spaces, and blank where missing."""
     return values.astype("string").str.strip().str.casefold().fillna("")
 
@@ -57,7 +57,7 @@ def _matching(data: ScreenFeatures, column: str, wanted: list[str]) -> Mask:
     for key, table, of_row in sides:
         values = pd.Series(table.ids) if column.lower() == key else annotation(table, column)
         if values is not None:
-            have, want = folded(values), folded(pd.Series(wanted))
+            have, want = caseless(values), caseless(pd.Series(wanted))
             if absent := [v for v, known in zip(wanted, want.isin(have), strict=True) if not known]:
                 raise InputError(
                     f"No {key} has {column} = {listing(absent)}. "

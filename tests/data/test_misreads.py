@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from samplecast.data import tables
 from samplecast.data.columns import as_numbers, find_column
 from samplecast.data.reading import texts
-from samplecast.data.tables import read_chunks, read_header, read_table
+from samplecast.data.tables import Table, read_table
 from samplecast.errors import InputError
 from samplecast.files import write_csv
 
@@ -78,13 +78,13 @@ def test_zip_parquet_and_a_named_sheet(tmp_path):
     assert_clean(table := read_table(tmp_path / "table.zip"))
     table.set_index("cell").to_parquet(tmp_path / "table.parquet")
     assert_clean(read_table(tmp_path / "table.parquet"))
-    assert read_header(tmp_path / "table.parquet") == ["cell", "drug", "auc"]
+    assert Table(tmp_path / "table.parquet").names == ["cell", "drug", "auc"]
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
         pd.DataFrame({"read me": ["hello"]}).to_excel(book, sheet_name="About")
         table.to_excel(book, sheet_name="Data", index=False, startrow=2, startcol=1)
-    assert_clean(tables.Table(tmp_path / "book.xlsx", "Data").read(text=["cell", "drug"]))
+    assert_clean(Table(tmp_path / "book.xlsx", sheet="Data").read(text=["cell", "drug"]))
     with pytest.raises(InputError, match="About, Data"):
-        tables.Table(tmp_path / "book.xlsx", "other")
+        Table(tmp_path / "book.xlsx", sheet="other")
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,9 @@ def test_blocks_join_into_the_whole_table(tmp_path, monkeypatch):
         {"code": [f"{i:03}" for i in range(300)], "note": "a,\nb", "x": range(300)}
     )
     table.to_csv(tmp_path / "long.csv", index=False)
-    pieces = list(read_chunks(tmp_path / "long.csv", columns=["x", "code"], text=["code"], rows=20))
+    pieces = list(
+        Table(tmp_path / "long.csv").chunks(columns=["x", "code"], text=["code"], rows=20)
+    )
     assert len(pieces) > 10
     assert pd.concat(pieces)["code"].tolist() == table["code"].tolist()
     pd.testing.assert_frame_equal(read_table(tmp_path / "long.csv"), table, check_dtype=False)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import samplecast as sc
-from samplecast.data import tables
+from samplecast.data import sources
 from samplecast.data.columns import as_numbers
 from samplecast.data.tables import read_table
 
@@ -98,12 +98,14 @@ def test_a_broken_file_is_named_with_its_fault(name, content, message, tmp_path)
 
 
 def test_a_comma_that_could_be_either_mark_is_refused():
-    with pytest.raises(sc.InputError, match="'n' holds 1,234, where the comma may mark"):
+    with pytest.raises(
+        sc.InputError, match="'n' of the table holds 1,234, where the comma may mark"
+    ):
         as_numbers(pd.Series(["1,234", "17"], name="n"))
 
 
 def test_a_table_past_the_limit_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "MOST_VALUES", 100)
+    monkeypatch.setattr(sources, "MOST_VALUES", 100)
     (tmp_path / "a.csv").write_text("a,b\n" + "1,2\n" * 1000)
     with pytest.raises(sc.InputError, match="at most 100 can be read"):
         read_table(tmp_path / "a.csv")

@@ -1,11 +1,11 @@
-from functools import partial
+from functools import partial, partialmethod
 
 import numpy as np
 import pandas as pd
 import pytest
 from pandas.testing import assert_frame_equal
 
-from samplecast.data.tables import read_table
+from samplecast.data.tables import Table
 from samplecast.errors import InputError
 from samplecast.prepare.auc import prepare_auc
 
@@ -34,11 +34,7 @@ def plate(barcode, cell, blank, control, control_tag="NC-1"):
 
 @pytest.mark.parametrize("rows", [5, 1000])
 def test_gdsc_wells_are_normalised_to_their_own_plate(rows, tmp_path, monkeypatch, said):
-    def read_in_pieces(source, **options):
-        table = read_table(source, **options)
-        return (table[k : k + rows] for k in range(0, len(table), rows))
-
-    monkeypatch.setattr("samplecast.prepare.portals.read_chunks", read_in_pieces)
+    monkeypatch.setattr(Table, "chunks", partialmethod(Table.chunks, rows=rows))
     dead = plate(3, "C", 500, 400)
     plates = pd.concat([plate(1, "A", 900, 40_000), plate(2, "B", 50, 3000, "NC-0"), dead])
     plates.sample(frac=1, random_state=0).to_csv(tmp_path / "raw.csv", index=False)

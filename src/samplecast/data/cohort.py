@@ -14,7 +14,7 @@ from samplecast.data.labels import Labels
 from samplecast.data.matrix import read_matrix
 from samplecast.data.reading import Reading, reading_of
 from samplecast.data.recipe import input_files, recipe_of
-from samplecast.data.tables import describe
+from samplecast.data.sources import describe
 from samplecast.errors import InputError
 
 _PATIENT_COLUMNS = (

@@ -98,7 +98,7 @@ def as_names(column: pd.Series) -> pd.Series:
     return pd.Series(names, index=column.index, name=column.name)
 
 
-def as_numbers(column: pd.Series) -> tuple[Floats, int]:
+def as_numbers(column: pd.Series, where: str = "the table") -> tuple[Floats, int]:
     """Cells as finite numbers or NaN, and how many held something else than a number or a gap."""
     if column.dtype.kind in "fiub":
         numbers = column.to_numpy(np.float64, na_value=np.nan, copy=True)
@@ -110,13 +110,14 @@ def as_numbers(column: pd.Series) -> tuple[Floats, int]:
     odd = np.flatnonzero(~np.isfinite(values))
     texts = [str(cell).strip() for cell in cells[odd]]
     has_points = bool((values[np.isfinite(values)] % 1).any())
-    values[odd] = _as_people_write(texts, has_points, column.name)
+    about = f"Column {column.name!r} of {where}"
+    values[odd] = _as_people_write(texts, has_points, about)
     disguised = [text for text in texts if _NUMBER_IN_DISGUISE.fullmatch(text)]
     # Classes such as <50 and >=50 have few numbers beside them, or none.
     is_signed = any("." in text and text[-1] in ")-" for text in disguised)
     if disguised and (has_points or is_signed or np.isfinite(values).sum() > len(disguised)):
         raise InputError(
-            f"Column {column.name!r} holds {disguised[0]}, which is not clearly one number. "
+            f"{about} holds {disguised[0]}, which is not clearly one number. "
             "Write it as a plain number, such as -1.5, or leave the cell empty."
         )
     unread = np.zeros(len(values) + 1, bool)
@@ -134,7 +135,7 @@ def is_id_name(name: str) -> bool:
     return plain(name) in _ID_NAMES or bool(_ID_NAME.search(name))
 
 
-def _as_people_write(texts: list[str], has_points: bool, name: object) -> list[float]:
+def _as_people_write(texts: list[str], has_points: bool, about: str) -> list[float]:
     """Numbers with decimal commas, grouped thousands, typeset minus signs or percent signs."""
     bare = [
         re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", t)).replace("−", "-") for t in texts
@@ -148,7 +149,7 @@ def _as_people_write(texts: list[str], has_points: bool, name: object) -> list[f
         and all(t.count(",") + t.count(".") < 2 for t in commas)
     ):
         raise InputError(
-            f"Column {name!r} holds {commas[0]}, where the comma may mark decimals or thousands. "
+            f"{about} holds {commas[0]}, where the comma may mark decimals or thousands. "
             "Save it with decimal points and no thousands marks."
         )
 

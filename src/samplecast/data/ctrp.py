@@ -3,7 +3,8 @@
 import pandas as pd
 
 from samplecast.data.columns import as_names, require_column
-from samplecast.data.tables import Source, Table, describe, existing
+from samplecast.data.sources import Source, describe, existing
+from samplecast.data.tables import Table
 from samplecast.errors import InputError
 
 _JOINS = (
@@ -25,7 +26,7 @@ def join_ctrp(table: pd.DataFrame, source: Source) -> pd.DataFrame:
                 "them. Unpack the whole download there."
             )
         meta, remedy = Table(path), "Use the file as CTRP publishes it."
-        columns = [require_column(meta.names, [c], str(path), remedy) for c in (key, added)]
+        columns = [meta.column([c], remedy) for c in (key, added)]
         ids, names = (as_names(c) for _, c in meta.read(columns, text=columns)[columns].items())
         # An experiment's id repeats in its meta file, once for each date.
         lookup = dict(zip(ids, names, strict=True))

@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from samplecast.data.parquet import PARQUET
 from samplecast.data.reading import Reading, reading_of, split_numbers, texts
-from samplecast.data.sheets import WORKBOOKS, as_text, opened, readable
-from samplecast.data.tables import PARQUET, Table, check_size
+from samplecast.data.sources import as_text, check_size, opened, readable
+from samplecast.data.tables import Table
+from samplecast.data.workbooks import WORKBOOKS
 from samplecast.errors import InputError, require
 
 _GEO_FIELDS = {

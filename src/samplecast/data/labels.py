@@ -10,7 +10,8 @@ from samplecast.data import formats
 from samplecast.data.columns import counted, is_id_name, listing
 from samplecast.data.names import match, matches
 from samplecast.data.reading import Reading, texts
-from samplecast.data.tables import Table, describe, existing
+from samplecast.data.sources import describe, existing
+from samplecast.data.tables import Table
 from samplecast.errors import InputError
 
 _FIRST_COLUMNS = 5

@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from samplecast.data import formats
-from samplecast.data.columns import as_numbers, find_column, is_id_name, listing, plain
+from samplecast.data.columns import as_numbers, find_column, is_id_name, plain
 from samplecast.data.names import matches
 from samplecast.data.reading import Reading, reading_of, split_numbers, texts
-from samplecast.data.tables import Source, Table, describe, existing
+from samplecast.data.sources import Source, existing
+from samplecast.data.tables import Table
 from samplecast.errors import InputError
 
 _GENE_NAMES = re.compile(
@@ -45,18 +46,15 @@ def read_matrix(
         readers = {"geo": formats.read_geo, "gct": formats.read_gct, "h5ad": formats.read_h5ad}
         if read := readers.get(formats.special_format(existing(source)) or ""):
             return read(existing(source))
-    table = Table(source, sheet, matrix=True)
-    table.where = describe(source, f"the table of {kind} features")
+    table = Table(source, f"the table of {kind} features", sheet=sheet, matrix=True)
     _refuse_numbers_as_header(table)
     roles = [
         name
         for label in (*labels, id_column)
         if label and (name := find_column(table.names, label))
     ]
-    if id_column and not find_column(table.names, id_column):
-        raise InputError(
-            f"{table.where} has no column {id_column!r}. Its columns are {listing(table.names)}."
-        )
+    if id_column:
+        table.column([id_column], "Check --id-column.")
     named = [name for name in table.names if _names_things(name)]
     frame = table.read(text=[*table.names[:1], *named, *roles], compact=True)
     in_header = matches(table.written, known, kind) if len(known) and not id_column else 0

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 
 from samplecast.arrays import Indices
-from samplecast.data.columns import as_names, find_column, folded, plain, require_column
-from samplecast.data.tables import Source, Table
+from samplecast.data.columns import as_names, find_column, folded, plain
+from samplecast.data.sources import Source
+from samplecast.data.tables import Table
 
 # Each is two cell lines that only punctuation tells apart: TT and T.T, KM-H2 and KMH-2.
 _HOMONYMS = {"tt", "kmh2"}
@@ -88,9 +89,9 @@ class DepMapModels:
     """DepMap's Model.csv, which links each cell line's names and ids."""
 
     def __init__(self, source: Source) -> None:
-        table = Table(source)
+        table = Table(source, "the table of DepMap's models")
         remedy = "Use Model.csv as DepMap publishes it."
-        key = require_column(table.names, ["ModelID", "DepMap_ID"], table.where, remedy)
+        key = table.column(["ModelID", "DepMap_ID"], remedy)
         columns = [key, *filter(None, (find_column(table.names, name) for name in _DEPMAP_NAMES))]
         frame = table.read(columns, text=columns)
         self._columns = [

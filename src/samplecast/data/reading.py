@@ -11,7 +11,6 @@ from samplecast.arrays import Matrix
 from samplecast.data.columns import as_names, as_numbers, counted, holds_numbers, listing
 from samplecast.data.features import FeatureTable
 from samplecast.data.tables import unique
-from samplecast.errors import InputError
 
 _MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec"
 _DATE = re.compile(rf"\d\d?-({_MONTHS})|({_MONTHS})-\d\d|\d{{4}}-\d\d-\d\d")
@@ -77,10 +76,7 @@ def split_numbers(
     faults = {}
     with np.errstate(over="ignore"):
         for place in map(int, np.flatnonzero(keep & ~is_typed)):
-            try:
-                numbers, unreadable = as_numbers(frame.iloc[:, place])
-            except InputError as error:
-                raise InputError(f"{where}: {error}") from None
+            numbers, unreadable = as_numbers(frame.iloc[:, place], where)
             is_time = frame.dtypes.iloc[place].kind in "mM"
             keep[place] = all_numbers or (not is_time and holds_numbers(numbers, unreadable))
             if keep[place]:

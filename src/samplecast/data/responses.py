@@ -18,7 +18,8 @@ from samplecast.data.columns import (
 )
 from samplecast.data.ctrp import join_ctrp
 from samplecast.data.reading import split_numbers
-from samplecast.data.tables import Source, Table, describe
+from samplecast.data.sources import Source
+from samplecast.data.tables import Table
 from samplecast.errors import InputError
 
 NAMES = {
@@ -59,8 +60,8 @@ class ResponseTable:
     def __init__(
         self, source: Source, target: str | None, study: str | None, given: dict[str, str | None]
     ) -> None:
-        self.where, self._target = describe(source, "the table of responses"), target
-        table = Table(source)
+        table = Table(source, "the table of responses")
+        self.where, self._target = table.where, target
         named = {side: self._columns(table.names, side, given[side]) for side in NAMES}
         text = [*table.names[:1], *named["cell"], *named["drug"], *filter(is_id_name, table.names)]
         frame = table.read(text=text)
@@ -92,10 +93,7 @@ class ResponseTable:
                 return self._grid(across, matchers)
         names = {side: self._best(side, matchers[side]) for side in NAMES}
         target = self._target_column([str(column.name) for column in names.values()])
-        try:
-            y, unreadable = as_numbers(self._frame[target])
-        except InputError as error:
-            raise InputError(f"{self.where}: {error}") from None
+        y, unreadable = as_numbers(self._frame[target], self.where)
         if np.isnan(y).all() or not holds_numbers(y, unreadable):
             raise InputError(f"Column {target!r} of {self.where} holds no numbers. Check --target.")
         if unreadable:

@@ -12,7 +12,7 @@ from samplecast.data.matrix import read_matrix
 from samplecast.data.names import DepMapModels, match
 from samplecast.data.recipe import input_files, recipe_of
 from samplecast.data.responses import Matcher, ResponseTable
-from samplecast.data.tables import Source, describe
+from samplecast.data.sources import Source, describe
 from samplecast.errors import InputError
 
 _PLURALS = {"cell": "cell lines", "drug": "drugs"}

@@ -2,62 +2,43 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from os import PathLike
-from pathlib import Path
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from samplecast.data.columns import is_id_name
+from samplecast.data.columns import is_id_name, require_column
 from samplecast.data.layout import Row
-from samplecast.data.sheets import TextSheet, readable
+from samplecast.data.parquet import PARQUET, read_parquet
+from samplecast.data.sheets import TextSheet
+from samplecast.data.sources import Source, check_size, describe, existing
 from samplecast.errors import InputError
 
-Source = str | PathLike[str] | pd.DataFrame
-
-MOST_VALUES = 1_000_000_000
 _CHUNK_VALUES = 16_000_000
-_PARQUET_BATCH, _OUTER_COLUMNS = 2_000, 50
 _FOOTER = re.compile(r"(?i)(grand )?(totals?|sum):?|# .*|```")
-PARQUET = (".parquet", ".pq")
-
-
-def describe(source: object, role: str = "The table") -> str:
-    """What to call a source in a message."""
-    return str(source) if isinstance(source, str | PathLike) else role
-
-
-def existing(source: object) -> Path:
-    if not isinstance(source, str | PathLike):
-        raise InputError(f"Give a file's path or a DataFrame, not a {type(source).__name__}.")
-    if not (path := Path(source).expanduser()).is_file():
-        raise InputError(f"{path} is not a file. Check the path.")
-    return path
-
-
-def check_size(values: int, where: object) -> None:
-    if values > MOST_VALUES:
-        raise InputError(
-            f"{where} holds about {values:,} values, and at most {MOST_VALUES:,} can be read. "
-            "Cut it down to the rows and columns that you need."
-        )
 
 
 class Table:
     """`names` are the columns' names, made unique; `written` are those in the file.
 
-    With `matrix`, header rows below the first are kept apart, in `subheaders`.
+    `role` is what messages call a DataFrame. With `matrix`, header rows below the first are kept
+    apart, in `subheaders`.
     """
 
     def __init__(
-        self, source: Source, sheet: str | None = None, skip: int = 0, matrix: bool = False
+        self,
+        source: Source,
+        role: str = "the table",
+        *,
+        sheet: str | None = None,
+        skip: int = 0,
+        matrix: bool = False,
     ) -> None:
-        self.where = describe(source)
+        self.where = describe(source, role)
         self.subheaders: list[Row] = []
         self._content: pd.DataFrame | TextSheet
         if not isinstance(source, pd.DataFrame) and existing(source).suffix.lower() in PARQUET:
-            source = _read_parquet(existing(source), matrix)
+            source = read_parquet(existing(source), matrix)
         if isinstance(source, pd.DataFrame):
             self._content = _with_index_as_column(source)
             self.written = [str(name).strip() for name in self._content.columns]
@@ -66,6 +47,10 @@ class Table:
             self.written = self._content.names
             self.subheaders = self._content.layout.subheaders() if matrix else []
         self.names = unique(self.written)
+
+    def column(self, names: Sequence[str], remedy: str) -> str:
+        """The column that has the earliest of `names`, or an error that ends in `remedy`."""
+        return require_column(self.names, names, self.where, remedy)
 
     def id_columns(self) -> list[str]:
         """Those named as ids are, or whose first rows have leading zeros."""
@@ -83,34 +68,28 @@ class Table:
         if isinstance(self._content, TextSheet):
             check_size(self._content.estimated_rows() * width, self.where)
         pieces: list[pd.DataFrame] = []
-        change: Callable[[pd.DataFrame], pd.DataFrame] = _as_float32 if compact else pd.DataFrame
-        for piece in self._pieces(columns, text, max(_CHUNK_VALUES // len(self.names), 1), change):
+        for piece in self.chunks(
+            columns, text, max(_CHUNK_VALUES // max(len(self.names), 1), 1), compact
+        ):
             pieces.append(piece)
             check_size(sum(map(len, pieces)) * width, self.where)
         table = pieces[0] if len(pieces) == 1 else pd.concat(pieces)
         if not len(table):
             raise InputError(f"{self.where} has column names but no rows. Check the file.")
-        if isinstance(self._content, TextSheet):
-            last = table.iloc[:, -1]
-            if (last.isna() | last.isin([""])).any():
-                self._content.refuse_short_rows()
-            if len(table) > 1 and _FOOTER.fullmatch(str(table.iloc[-1, 0]).strip()):
-                table = table.iloc[:-1]
+        is_text = isinstance(self._content, TextSheet)
+        if is_text and len(table) > 1 and _FOOTER.fullmatch(str(table.iloc[-1, 0]).strip()):
+            table = table.iloc[:-1]
         table.index = pd.RangeIndex(len(table))
         return table
 
     def chunks(
-        self, columns: Sequence[str] | None, text: Sequence[str], rows: int
-    ) -> Iterator[pd.DataFrame]:
-        return self._pieces(columns, text, rows, pd.DataFrame)
-
-    def _pieces(
         self,
-        columns: Sequence[str] | None,
-        text: Sequence[str],
-        rows: int,
-        change: Callable[[pd.DataFrame], pd.DataFrame],
+        columns: Sequence[str] | None = None,
+        text: Sequence[str] = (),
+        rows: int = 1_000_000,
+        compact: bool = False,
     ) -> Iterator[pd.DataFrame]:
+        """As `read`, in pieces. Naming `columns` is quicker, but a row's extra cells go unseen."""
         place = {name: index for index, name in enumerate(self.names)}
         wanted = None if columns is None else sorted({place[name] for name in columns})
         names = self.names if wanted is None else [self.names[index] for index in wanted]
@@ -121,20 +100,20 @@ class Table:
             # Its empty rows stay, since they may be lined up with labels by position.
             yield piece
             return
-        as_text = {place[name] for name in text}
+        as_text, has_gaps = {place[name] for name in text}, False
         for piece in self._content.chunks(wanted, as_text, rows, len(self.subheaders)):
             if not isinstance(piece.index, pd.RangeIndex):
                 raise InputError(
                     f"The first row of {self.where} has more fields than its header. Put quotes "
                     "around values that hold the separator, and name every column."
                 )
-            piece = change(piece)
+            piece = _as_float32(piece) if compact else piece
             piece.columns = pd.Index(names)
-            yield _without_repeated_header(_without_empty_rows(piece))
-
-
-def read_header(source: Source) -> list[str]:
-    return Table(source).names
+            piece = _without_repeated_header(_without_empty_rows(piece))
+            has_gaps |= names[-1] == self.names[-1] and _is_blank(piece.iloc[:, -1]).any()
+            yield piece
+        if has_gaps:
+            self._content.refuse_short_rows()
 
 
 def read_table(
@@ -143,17 +122,6 @@ def read_table(
     """Read a table, or only its `columns`. Ids and those in `text` are never read as numbers."""
     table = Table(source)
     return table.read(columns, [*text, *table.id_columns()])
-
-
-def read_chunks(
-    source: Source,
-    *,
-    columns: Sequence[str] | None = None,
-    text: Sequence[str] = (),
-    rows: int = 1_000_000,
-) -> Iterator[pd.DataFrame]:
-    """As `read_table`, in pieces, for a table too long to hold."""
-    return Table(source).chunks(columns, text, rows)
 
 
 def unique(names: Sequence[str]) -> list[str]:
@@ -166,30 +134,6 @@ def unique(names: Sequence[str]) -> list[str]:
         seen[name] += 1
         result.append(name if seen[name] == 1 else f"{name} ({seen[name]})")
     return result
-
-
-def _read_parquet(path: Path, matrix: bool) -> pd.DataFrame:
-    """Some columns at a time: all at once, a wide table takes several times its size."""
-    import pyarrow as pa
-    from pyarrow import parquet
-
-    with readable(path), parquet.ParquetFile(path) as file:
-        check_size(file.metadata.num_rows * file.metadata.num_columns, path)
-        schema = file.schema_arrow
-        names = schema.names
-        if not matrix or len(names) <= _PARQUET_BATCH or len(set(names)) < len(names):
-            return pd.DataFrame(file.read().to_pandas())
-        # Ids and labels lie at either end, and keep their precision.
-        genes, columns = set(names[_OUTER_COLUMNS:-_OUTER_COLUMNS]), []
-        for start in range(0, len(names), _PARQUET_BATCH):
-            batch = file.read(names[start : start + _PARQUET_BATCH], use_threads=False)
-            for name, column in zip(batch.column_names, batch.columns, strict=True):
-                shrinks = name in genes and column.type in (pa.float64(), pa.int64())
-                columns.append(column.cast(pa.float32(), safe=False) if shrinks else column)
-        table: pd.DataFrame = pa.table(columns, names, metadata=schema.metadata).to_pandas()
-    del columns, batch
-    pa.default_memory_pool().release_unused()
-    return table
 
 
 def _with_index_as_column(frame: pd.DataFrame) -> pd.DataFrame:
@@ -213,11 +157,12 @@ def _as_float32(piece: pd.DataFrame) -> pd.DataFrame:
     return pd.concat([texts, pd.DataFrame(values, piece.index, order[numeric])], axis=1)[order]
 
 
-def _without_empty_rows(piece: pd.DataFrame) -> pd.DataFrame:
-    def is_blank(column: pd.Series) -> pd.Series:
-        return column.isna() | column.isin([""])
+def _is_blank(column: pd.Series) -> pd.Series:
+    return column.isna() | column.isin([""])
 
-    suspects = np.flatnonzero(is_blank(piece.iloc[:, -1]) & is_blank(piece.iloc[:, 0]))
+
+def _without_empty_rows(piece: pd.DataFrame) -> pd.DataFrame:
+    suspects = np.flatnonzero(_is_blank(piece.iloc[:, -1]) & _is_blank(piece.iloc[:, 0]))
     if not len(suspects):
         return piece
     rows = piece.iloc[suspects]

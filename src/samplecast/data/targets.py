@@ -56,7 +56,7 @@ def encode(
     if kind not in (None, "classes", "values"):
         raise InputError(f"--target-kind is classes or values, not {kind!r}.")
     what = f"The target {column.name!r} in {where}"
-    numbers, unreadable = as_numbers(column)
+    numbers, unreadable = as_numbers(column, where)
     distinct = np.unique(numbers[~np.isnan(numbers)])
     is_coded = len(distinct) <= (2 if (distinct % 1).any() else _MOST_NUMBERED_CLASSES)
     is_numeric = holds_numbers(numbers, unreadable) and positive is None

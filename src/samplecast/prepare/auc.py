@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from samplecast.arrays import Mask
-from samplecast.data.columns import as_names, counted, listing, require_column
-from samplecast.data.tables import Source, describe, read_header, read_table
+from samplecast.data.columns import as_names, counted, listing
+from samplecast.data.sources import Source
+from samplecast.data.tables import Table
 from samplecast.errors import InputError
 from samplecast.prepare.doses import Curves, gather_curves
 from samplecast.prepare.hill import fit_hill
@@ -101,20 +102,19 @@ def _ctrp_companions(source: Source) -> list[Path]:
 
 
 def _read_curves(source: Source, layout: Layout) -> Curves:
-    header, where = read_header(source), describe(source, "the table of measurements")
+    table = Table(source, "the table of measurements")
     # Naming a column or a unit makes it a long table, whatever else its header looks like.
-    points = portal_points(PortalFile(source, header, where)) if layout == Layout() else None
-    if points is None:
-        return read_long_table(source, header, layout, where)
-    return gather_curves(points, where)
+    points = portal_points(PortalFile(source, table)) if layout == Layout() else None
+    return read_long_table(table, layout) if points is None else gather_curves(points, table.where)
 
 
 def _named(drugs: pd.Series, source: Source) -> pd.Series:
-    header, where = read_header(source), describe(source, "the table of drug names")
-    remedy = "Use GDSC's list of screened compounds, or a table like it."
-    columns = [require_column(header, [name], where, remedy) for name in ("DRUG_ID", "DRUG_NAME")]
-    table = read_table(source, columns=columns, text=columns)
-    pairs = table[columns].apply(as_names).astype(object).dropna().drop_duplicates()
+    table = Table(source, "the table of drug names")
+    where, remedy = table.where, "Use GDSC's list of screened compounds, or a table like it."
+    columns = [table.column([name], remedy) for name in ("DRUG_ID", "DRUG_NAME")]
+    pairs = (
+        table.read(text=columns)[columns].apply(as_names).astype(object).dropna().drop_duplicates()
+    )
     names = pairs.set_index(columns[0])[columns[1]]
     if names.index.has_duplicates:
         twice = listing(names.index[names.index.duplicated()].unique())

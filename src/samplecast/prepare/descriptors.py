@@ -11,8 +11,9 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from samplecast.arrays import Matrix
-from samplecast.data.columns import as_names, counted, find_column, listing, require_column
-from samplecast.data.tables import Source, describe, read_header, read_table
+from samplecast.data.columns import as_names, counted, listing
+from samplecast.data.sources import Source
+from samplecast.data.tables import Table
 from samplecast.errors import InputError, require
 from samplecast.prepare.output import check_output, write_table
 from samplecast.prepare.progress import progress_bar
@@ -24,7 +25,7 @@ MOST_ATOMS = 400
 
 _DRUG_NAMES = ("drug", "improve_chem_id", "improve_drug_id", "cpd_name", "drug_name", "name")
 _DRUG_IDS = ("compound", "compound_name", "drug_id", "broad_id", "nsc", "compound_id", "id")
-_SMILES_NAMES = ("smiles", "cpd_smiles", "canonical_smiles", "isomeric_smiles")
+_SMILES_NAMES = ("canSMILES", "smiles", "cpd_smiles", "canonical_smiles", "isomeric_smiles")
 
 
 def prepare_descriptors(
@@ -43,17 +44,16 @@ def prepare_descriptors(
     require("mordred", "chem")
     workers = worker_count(jobs)
     check_output(out, [drugs])
-    header, where = read_header(drugs), describe(drugs, "the table of drugs")
+    listed = Table(drugs, "the table of drugs")
     columns = [
-        require_column(header, [given] if given else usual, where, f"Name it with {option}.")
+        listed.column([given] if given else usual, f"Name it with {option}.")
         for given, usual, option in [
             (drug_column, _DRUG_NAMES + _DRUG_IDS, "--drug-column"),
-            (smiles_column or find_column(header, "canSMILES"), _SMILES_NAMES, "--smiles-column"),
+            (smiles_column, _SMILES_NAMES, "--smiles-column"),
         ]
     ]
-    wanted = list(dict.fromkeys(columns))
-    given = read_table(drugs, columns=wanted, text=wanted)
-    structures = _structures(as_names(given[columns[0]]), as_names(given[columns[1]]), where)
+    frame = listed.read(text=columns)
+    structures = _structures(as_names(frame[columns[0]]), as_names(frame[columns[1]]), listed.where)
 
     distinct = list(dict.fromkeys(structures.values()))
     log.info(

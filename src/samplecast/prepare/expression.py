@@ -18,7 +18,7 @@ from samplecast.data.scale import (
     looks_unlogged,
     per_million,
 )
-from samplecast.data.tables import Source, describe
+from samplecast.data.sources import Source, describe
 from samplecast.errors import InputError
 from samplecast.prepare.genes import (
     GeneList,

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from samplecast.data.columns import listing, plain, require_column
+from samplecast.data.columns import listing, plain
 from samplecast.data.matrix import read_matrix
-from samplecast.data.tables import read_header, read_table
+from samplecast.data.tables import Table
 from samplecast.errors import InputError
 from samplecast.prepare.downloads import NotFoundError, cache_folder, download, folder_listing
 from samplecast.prepare.expression import prepare_expression
@@ -111,15 +111,15 @@ def _is_stale(made: Path, source: Path) -> bool:
 
 def _write_responses(path: Path, study: str, out: Path) -> None:
     check_output(out, [path])
-    header, remedy = read_header(path), "Download it again with --refresh."
+    published, remedy = Table(path), "Download it again with --refresh."
     names = {
         "source": "source",
         "improve_sample_id": "cell",
         "improve_chem_id": "drug",
         "auc": "auc",
     }
-    columns = {require_column(header, [old], str(path), remedy): new for old, new in names.items()}
-    table = read_table(path, columns=list(columns), text=list(columns)[:3]).rename(columns=columns)
+    columns = {published.column([old], remedy): new for old, new in names.items()}
+    table = published.read(list(columns), text=list(columns)[:3]).rename(columns=columns)
     table = table.loc[table["source"] == study, ["cell", "drug", "auc"]]
     if table.empty:
         raise InputError(f"{path} has no responses from {study}. {remedy}")

@@ -8,10 +8,11 @@ from os import PathLike
 
 import pandas as pd
 
-from samplecast.data.columns import as_names, plain, require_column
-from samplecast.data.tables import Source, describe, read_header, read_table
+from samplecast.data.columns import as_names, plain
+from samplecast.data.reading import texts
+from samplecast.data.sources import Source, describe
+from samplecast.data.tables import Table
 from samplecast.errors import InputError
-from samplecast.prepare.downloads import download
 
 log = logging.getLogger("samplecast")
 
@@ -34,9 +35,9 @@ class Gene:
     ids: frozenset[tuple[str, str]]
 
 
-def gene_of(*texts: object) -> Gene:
+def gene_of(*cells: object) -> Gene:
     """A gene named by the first text. A text may hold several ids, as `TP53 (7157)` does."""
-    names = [text for text in texts if isinstance(text, str)]
+    names = [text for text in cells if isinstance(text, str)]
     ids = set()
     for part in re.split(r"\s*[|()]\s*|#\d+", "|".join(names).upper()):
         if ensembl := re.fullmatch(r"(ENS[A-Z]*G\d+)(\.\d+)?", part):
@@ -62,40 +63,38 @@ def read_gene_list(genes: GeneList) -> list[Gene]:
         rows = [[str(name).strip()] for name in genes if str(name).strip()]
     found = [gene_of(*row) for row in rows if any(isinstance(text, str) for text in row)]
     if not found:
-        raise InputError(f"{describe(genes, 'The gene list')} names no genes.")
+        raise InputError(
+            f"{describe(genes, 'The gene list')} names no genes. Give one on each line."
+        )
     return list({gene.name: gene for gene in found}.values())
 
 
 def _rows_of_list(source: Source) -> list[Sequence[object]]:
-    header = read_header(source)
-    columns = [name for name in header if _ID_COLUMN.fullmatch(plain(name))]
-    columns.sort(key=lambda name: "symbol" not in plain(name))
-    try:
-        table = _texts(source, columns or header)
-    except InputError as error:
-        if columns or "no rows" not in str(error):
-            raise
-        return [[name] for name in header]
+    table = Table(source, "the gene list")
+    columns = [name for name in table.names if _ID_COLUMN.fullmatch(plain(name))]
     if columns:
-        return list(table.itertuples(index=False))
-    if len(header) > 1:
-        raise InputError(
-            f"{describe(source, 'The gene list')} has several columns, and none is called gene, "
-            "symbol, entrez_id or ensembl_id. Rename the one that holds the genes."
-        )
+        columns.sort(key=lambda name: "symbol" not in plain(name))
+        return list(_texts(table, columns).itertuples(index=False))
     # A bare list has no header: its first line is genes too.
-    return [[name] for name in [*header, *table.iloc[:, 0]]]
+    rest = [name for piece in table.chunks(text=table.names) for name in texts(piece.iloc[:, 0])]
+    if rest and len(table.names) > 1:
+        raise InputError(
+            f"{table.where} has several columns, and none is called gene, symbol, entrez_id or "
+            "ensembl_id. Rename the one that holds the genes."
+        )
+    return [[name] for name in [*table.names, *rest] if name]
 
 
-def _texts(source: Source, columns: list[str]) -> pd.DataFrame:
-    table = read_table(source, columns=columns, text=columns)
-    return pd.DataFrame({name: as_names(table[name]).astype(object) for name in columns})
+def _texts(table: Table, columns: list[str]) -> pd.DataFrame:
+    frame = table.read(columns, text=columns)
+    return pd.DataFrame({name: as_names(frame[name]).astype(object) for name in columns})
 
 
 def _published(url: str, names: list[str]) -> pd.DataFrame:
-    path = download(url, "genes")
-    header, remedy = read_header(path), "Delete it, and it will be downloaded again."
-    return _texts(path, [require_column(header, [name], str(path), remedy) for name in names])
+    from samplecast.prepare.downloads import download
+
+    table, remedy = Table(download(url, "genes")), "Delete it, and it will be downloaded again."
+    return _texts(table, [table.column([name], remedy) for name in names])
 
 
 def features_as_genes(names: list[str], annotations: pd.DataFrame) -> list[Gene]:
@@ -109,7 +108,7 @@ def features_as_genes(names: list[str], annotations: pd.DataFrame) -> list[Gene]
     # Entrez ids are sparse. A dense run counts rows or probes, and would match at random.
     if len(numbers) > 20 and max(numbers) - min(numbers) < 1.1 * len(numbers):
         names = [f"row {name}" for name in names]
-    return [gene_of(*texts) for texts in zip(names, *columns, strict=True)]
+    return [gene_of(*cells) for cells in zip(names, *columns, strict=True)]
 
 
 def match_genes(wanted: list[Gene], features: list[Gene], landmark: bool) -> list[list[int]]:

@@ -18,10 +18,10 @@ import numpy as np
 from joblib import Parallel, delayed
 
 from samplecast.arrays import Floats, Indices
+from samplecast.compiling import cached, compiled
 from samplecast.prepare.trust_region import (
     Symmetric,
     Vector,
-    compiled,
     damped_step,
     moved,
     norm,
@@ -84,7 +84,7 @@ def fit_hill(x: Floats, viability: Floats, starts: Indices, jobs: int = -1) -> H
     return HillFits(*fits.T)
 
 
-@compiled
+@cached
 def _fit_batch(x: Floats, viability: Floats, starts: Indices, fits: Floats) -> None:
     for k in range(len(fits)):
         points = slice(starts[k], starts[k + 1])

@@ -10,8 +10,7 @@ import pandas as pd
 
 from samplecast.arrays import Floats
 from samplecast.data.columns import as_names, as_numbers, counted, find_column, listing, plain
-from samplecast.data.columns import require_column as require
-from samplecast.data.tables import Source, read_chunks
+from samplecast.data.tables import Table
 from samplecast.errors import InputError
 from samplecast.prepare.doses import Curves, Points, gather_curves
 from samplecast.prepare.units import DoseUnit, unit_in_name
@@ -41,24 +40,25 @@ class Layout:
     viability_unit: str | None = None
 
 
-def read_long_table(source: Source, header: list[str], layout: Layout, where: str) -> Curves:
+def read_long_table(table: Table, layout: Layout) -> Curves:
+    where = table.where
     keys = {
-        "cell": _column(header, layout.cell, _CELL_NAMES, where, "--cell-column"),
-        "drug": _column(header, layout.drug, _DRUG_NAMES, where, "--drug-column"),
+        "cell": _column(table, layout.cell, _CELL_NAMES, "--cell-column"),
+        "drug": _column(table, layout.drug, _DRUG_NAMES, "--drug-column"),
     }
     keys |= {
         name.lower(): name
-        for name in header
+        for name in table.names
         if _EXPERIMENT.fullmatch(plain(name)) and name not in keys.values()
     }
     if layout.experiment:
-        keys["experiment"] = _column(header, layout.experiment, (), where, "--experiment-column")
-    dose = _measured(header, layout.dose, _DOSE.pattern, "dose", where)
-    viability = _measured(header, layout.viability, ".*(viability|inhibition)", "viability", where)
+        keys["experiment"] = _column(table, layout.experiment, (), "--experiment-column")
+    dose = _measured(table, layout.dose, _DOSE.pattern, "dose")
+    viability = _measured(table, layout.viability, ".*(viability|inhibition)", "viability")
     if len({keys["cell"], keys["drug"], dose, viability}) < 4:
         raise InputError(f"In {where}, cell line, drug, dose and viability need a column each.")
 
-    curves = gather_curves(_points(source, header, keys, dose, viability, layout, where), where)
+    curves = gather_curves(_points(table, keys, dose, viability, layout), where)
     about = f"Column '{viability}' of {where}"
     if not 1.5 <= np.median(curves.x) <= 13:
         raise InputError(
@@ -79,45 +79,39 @@ def read_long_table(source: Source, header: list[str], layout: Layout, where: st
     return curves
 
 
-def _column(
-    header: list[str], given: str | None, usual: tuple[str, ...], where: str, option: str
-) -> str:
-    return require(header, [given] if given else usual, where, f"Name the column with {option}.")
+def _column(table: Table, given: str | None, usual: tuple[str, ...], option: str) -> str:
+    return table.column([given] if given else usual, f"Name the column with {option}.")
 
 
-def _measured(header: list[str], given: str | None, pattern: str, role: str, where: str) -> str:
+def _measured(table: Table, given: str | None, pattern: str, role: str) -> str:
     """The column of doses or viabilities, whose name may hold a unit too."""
     found = [
         name
-        for name in header
+        for name in table.names
         if re.match(pattern, plain(name)) and not _NOT_A_MEASUREMENT.search(name)
     ]
     if given or not found:
-        return _column(header, given, (role,), where, f"--{role}-column")
+        return _column(table, given, (role,), f"--{role}-column")
     if len(found) > 1:
         raise InputError(
-            f"{where} has several columns that could be the {role}: {listing(found)}. "
+            f"{table.where} has several columns that could be the {role}: {listing(found)}. "
             f"Choose one with --{role}-column."
         )
     return found[0]
 
 
 def _points(
-    source: Source,
-    header: list[str],
-    keys: dict[str, str],
-    dose: str,
-    viability: str,
-    layout: Layout,
-    where: str,
+    table: Table, keys: dict[str, str], dose: str, viability: str, layout: Layout
 ) -> Iterator[Points]:
+    header, where = table.names, table.where
     about = f"Column '{dose}' of {where}"
     units = find_column(header, "dose_unit", "dose_units", "concentration_unit", "conc_unit")
     if not units and not layout.dose_unit and unit_in_name(dose) is None:
         units = find_column(header, "unit", "units")
     text = list(dict.fromkeys([*keys.values(), *([units] if units else [])]))
     controls = 0
-    for piece in read_chunks(source, columns=[*text, dose, viability], text=text):
+    # All columns are read, so that a row with a cell too many or too few is noticed.
+    for piece in table.chunks(text=text):
         doses = _numbers(piece[dose], where)
         x = np.full(len(piece), np.nan)
         written = as_names(piece[units]) if units else pd.Series("", piece.index, "category")
@@ -134,7 +128,7 @@ def _points(
 
 def _numbers(column: pd.Series, where: str) -> Floats:
     """A column as numbers. `failed` or `#DIV/0!` is a gap, but a misspelt number an error."""
-    numbers, unreadable = as_numbers(column)
+    numbers, unreadable = as_numbers(column, where)
     if unreadable:
         odd = column[np.isnan(numbers)].dropna().astype(str)
         about = f"Column '{column.name}' of {where}"

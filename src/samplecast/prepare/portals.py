@@ -10,7 +10,8 @@ import pandas as pd
 from samplecast.arrays import Floats
 from samplecast.data.columns import as_names, as_numbers, find_column
 from samplecast.data.ctrp import join_ctrp
-from samplecast.data.tables import Source, read_chunks
+from samplecast.data.sources import Source
+from samplecast.data.tables import Table
 from samplecast.errors import InputError
 from samplecast.prepare.doses import Points
 from samplecast.prepare.units import MICROMOLAR
@@ -25,19 +26,17 @@ _GDSC_SINGLE_DRUG = r"L\d+-D\d+-S"
 @dataclass(frozen=True)
 class PortalFile:
     source: Source
-    header: list[str]
-    where: str
+    table: Table
+
+    @property
+    def where(self) -> str:
+        return self.table.where
 
     def pieces(self, text: list[str], numbers: list[str]) -> Iterator[pd.DataFrame]:
         """The columns under the portal's own names, whatever their case in this copy."""
-        found = {}
-        for name in text + numbers:
-            if (column := find_column(self.header, name)) is None:
-                raise InputError(
-                    f"{self.where} lacks the column {name}. Use the file as published."
-                )
-            found[column] = name
-        for piece in read_chunks(self.source, columns=list(found), text=list(found)[: len(text)]):
+        remedy = "Use the file as published."
+        found = {self.table.column([name], remedy): name for name in text + numbers}
+        for piece in self.table.chunks(list(found), list(found)[: len(text)]):
             piece = piece.rename(columns=found)
             yield pd.DataFrame(
                 {name: as_names(piece[name]) for name in text}
@@ -45,7 +44,7 @@ class PortalFile:
             )
 
     def numbers(self, column: pd.Series) -> Floats:
-        numbers, unreadable = as_numbers(column)
+        numbers, unreadable = as_numbers(column, self.where)
         if unreadable:
             log.warning(f"{unreadable:,} cells of '{column.name}' in {self.where} are no number.")
         return numbers
@@ -57,7 +56,7 @@ class PortalFile:
 def portal_points(file: PortalFile) -> Iterator[Points] | None:
     """The measurements, if the file is one of the portals'."""
     for name, marks, read in _PORTALS:
-        if all(find_column(file.header, mark) for mark in marks):
+        if all(find_column(file.table.names, mark) for mark in marks):
             log.info(f"Reading {file.where} as {name}.")
             return read(file)
     return None

@@ -6,14 +6,12 @@ Vectors are tuples and matrices tuples of rows, which Numba keeps in registers.
 
 import math
 
-from numba import njit
+from samplecast.compiling import compiled
 
 Vector = tuple[float, float, float]
 Symmetric = tuple[Vector, Vector, Vector]
 # The scale of each parameter, and the gradient and curvature in those scales.
 Model = tuple[Vector, Vector, Symmetric]
-
-compiled = njit(cache=True, nogil=True, error_model="numpy")
 
 
 @compiled

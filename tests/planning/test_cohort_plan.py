@@ -33,11 +33,16 @@ def test_a_target_takes_the_fewest_samples_that_reach_it(result):
 
 @pytest.mark.parametrize(
     ("asked", "reply"),
-    [({"reach": 0.6}, "reached"), ({"reach": -0.1}, "out_of_reach"), ({"budget": 5}, "no_gain")],
+    [({"reach": 0.5}, "reached"), ({"reach": -0.1}, "out_of_reach"), ({"budget": 5}, "no_gain")],
 )
 def test_questions_that_need_no_purchase(result, asked, reply):
     plan = sc.plan(result, sample_cost=10, **asked)
     assert plan.answer.reply == reply and plan.purchase.is_empty
+
+
+def test_an_auroc_given_as_the_target_is_not_called_reached(result):
+    with pytest.raises(sc.InputError, match=r"give --reach 0\.05"):
+        sc.plan(result, reach=0.95, sample_cost=10)
 
 
 def test_a_far_purchase_is_flagged(result):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import simulated
+from matplotlib.figure import Figure
 from sklearn.linear_model import Ridge
 
 import samplecast as sc
@@ -101,7 +102,7 @@ def test_failed_fits_are_reported():
 
 
 def test_the_files(tmp_path):
-    name = "<b>$x$ & y"
+    name = "<b>$x^$ & ../y"
     plan = sc.plan(
         simulated.screen(), {name: "baseline"}, out=tmp_path, **COSTS, reach=0.001, repeats=4
     )
@@ -112,6 +113,13 @@ def test_the_files(tmp_path):
     assert page.count("data:image/svg+xml") == plan._repr_html_().count("data:image/svg+xml") == 2
     assert len(pd.read_csv(tmp_path / "plan-grid.csv")) == len(plan.grid)
     assert (tmp_path / "plan-figures" / "surface.pdf").read_bytes().startswith(b"%PDF")
+
+
+def test_figures_of_simulated_data_say_so():
+    plan = sc.plan(simulated.screen(), "baseline", simulated=True, **QUICK)
+    for draw, _ in plan.figures.values():
+        draw(axes := Figure().subplots())
+        assert axes.get_title("left").endswith("(simulated)")
 
 
 def test_a_file_of_the_user_is_not_overwritten(tmp_path):

@@ -5,15 +5,17 @@ import sys
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import pandas as pd
 import pytest
-from made_up_outcomes import SCREEN, cohort, law, screen, signal, twelve_curves
+from made_up_outcomes import SCREEN, cohort, law, score_table, screen, signal, twelve_curves
 from matplotlib.figure import Figure
 from rich.console import Console
 
 from samplecast import report
 from samplecast.errors import InputError
-from samplecast.report import images, style
-from samplecast.summary import summarise
+from samplecast.report import style
+from samplecast.report.page import figures_of
+from samplecast.summary import summarise, summarise_scores
 
 
 def svg_texts(svg):
@@ -32,12 +34,49 @@ def test_a_report_is_its_own_files_and_no_others(screen_summary, tmp_path):
     written = {path.relative_to(tmp_path).as_posix() for path in tmp_path.rglob("*.*")}
     names = ["forecast", "log-log", "comparison", "backtest", "responses"]
     pictures = {f"figures/{name}.{suffix}" for name in names for suffix in ("svg", "pdf", "png")}
-    assert written == {"scores.csv", "summary.json", "report.html"} | pictures
+    assert (
+        written == {"scores.csv", "summary.json", "report.html", ".samplecast-figures"} | pictures
+    )
     assert (tmp_path / "scores.csv").read_text() == "mine"
     assert (tmp_path / "figures/forecast.pdf").read_bytes().startswith(b"%PDF")
     assert (tmp_path / "figures/forecast.png").read_bytes().startswith(b"\x89PNG")
     assert json.loads((tmp_path / "summary.json").read_text()) == screen_summary.to_dict()
     assert screen_summary.answer.headline in page.read_text(encoding="utf-8")
+
+
+def test_rewriting_deletes_our_old_figures_and_none_of_the_users(screen_summary, tmp_path):
+    bare = replace(screen_summary, curves=[], best_model=None, comparison=None)
+    report.write_report(bare, tmp_path)
+    mine = {"forecast.svg", "responses copy.png"}
+    for name in mine:
+        (tmp_path / "figures" / name).write_text("mine")
+    report.write_report(replace(bare, facts=None), tmp_path)
+    assert {path.name for path in (tmp_path / "figures").iterdir()} == mine
+
+
+def test_a_huge_study_gives_a_small_page(tmp_path):
+    summary = summarise(screen({"dgbdt": law(0.6, -0.5, 0.066)}, repeats=3000))
+    assert set(summary.best.points.sizes) == set(summary.best.measured.sizes)
+    page = report.write_report(summary, tmp_path)
+    assert page.stat().st_size < 600_000
+    assert "a model, drawn at random" in page.read_text(encoding="utf-8")
+
+
+def test_curves_of_different_data_are_all_drawn(tmp_path):
+    sizes = [10, 20, 40, 80, 160]
+    curves = {f"set {n} / net": [n * size for size in sizes] for n in range(1, 8)}
+    tables = [score_table({name: law(2, -0.5, 0.05)}, own) for name, own in curves.items()]
+    summary = summarise_scores(pd.concat(tables), "sets")
+    assert "Forecast for" not in printed(summary)
+    report.write_report(summary, tmp_path)
+    assert set(curves) <= set(svg_texts((tmp_path / "figures/log-log.svg").read_bytes()))
+
+
+def test_scores_of_zero_leave_the_axes_logarithmic():
+    study = cohort({"svm-50": law(1, -0.6, 0)})
+    study.scores.loc[study.scores["repeat"] == 0, "score"] = 0.0
+    report.draw_log_log(summarise(study), axes := Figure().subplots())
+    assert axes.get_yscale() == "log"
 
 
 def test_hostile_names_stay_text_in_figures_and_file_names(hostile_summary, tmp_path):
@@ -89,7 +128,7 @@ def test_a_study_that_has_barely_begun_gets_a_report(sizes, tmp_path):
 
 def test_every_figure_of_simulated_data_says_so():
     summary = summarise(replace(screen(), facts=replace(SCREEN, simulated=True)))
-    for draw in images.figures_of(summary).values():
+    for draw in figures_of(summary).values():
         axes = Figure().subplots()
         draw(axes)
         assert axes.get_title("left").endswith("(simulated)")

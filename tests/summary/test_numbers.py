@@ -177,3 +177,17 @@ def test_sizes_must_be_counts_or_close_to_them():
     assert means.best.medians.sizes == [112, 225, 450, 900, 1800]
     with pytest.raises(InputError, match="multiply them out"):
         summarise_scores(score_table(EXACT, [0.1, 0.2, 0.4, 0.8, 1.0]), "t")
+
+
+def test_a_cohort_is_measured_by_means_throughout():
+    """On few test samples most repeats make no error, so the median would claim perfection."""
+    study = cohort({"svm-50": law(1, -0.6, 0)}, noise=0)
+    lucky = (study.scores["size"] == 70) & (study.scores["repeat"] < 15)
+    study.scores.loc[lucky, "score"] = 0.0
+    summary, mean = summarise(study), 0.4 * 70**-0.6
+    assert summary.best.medians.scores[-1] == 0
+    assert summary.best.measured.scores[-1] == pytest.approx(mean)
+    assert summary.best.backtest.measured[-1] == pytest.approx(mean)
+    (constant,) = summary.references
+    assert constant.skill == pytest.approx(constant.lead.value / constant.score)
+    assert f"measured {1 - mean:.3f} here" in summary.verdict

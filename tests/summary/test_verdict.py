@@ -1,11 +1,15 @@
 """The verdict must not mislead: each test gives it a study whose right answer is known."""
 
+import math
 from dataclasses import replace
 
+import pandas as pd
 import pytest
-from made_up_outcomes import SCREEN, cohort, law, level, screen, signal
+from made_up_outcomes import SCREEN, cohort, law, level, score_table, screen, signal
 
-from samplecast.summary import summarise
+from samplecast.curves import Estimate
+from samplecast.errors import InputError
+from samplecast.summary import summarise, summarise_scores, topics
 
 ONE_CLASSIFIER = {"dlda-50": law(1.0, -0.45, 0.08)}
 
@@ -17,7 +21,7 @@ def test_a_falling_curve_says_that_more_data_helps():
     assert summary.answer.more_data_helps is True
     assert summary.answer.beats_trivial_predictors is True
     assert summary.answer.signal is None
-    assert "20,000 pairs in total, or 10,000 more to collect" in summary.verdict
+    assert "takes 10,000 more pairs: 20,000 in total" in summary.verdict
 
 
 def test_a_curve_that_has_levelled_off_gains_little():
@@ -26,15 +30,15 @@ def test_a_curve_that_has_levelled_off_gains_little():
 
 
 def test_a_worsening_curve_says_so():
-    answer = summarise(screen({"dgbdt": law(0.02, 0.1, 0)})).answer
-    assert answer.more_data_helps is False
-    assert "worse" in answer.headline
+    summary = summarise(screen({"dgbdt": law(0.02, 0.1, 0)}))
+    assert summary.answer.more_data_helps is False
+    assert "worse" in summary.verdict
 
 
 def test_losing_to_a_constant_is_said_first_however_nicely_the_curve_falls():
     summary = summarise(screen({"dgbdt": law(0.9, -0.4, 0.12)}, {"constant": level(0.136)}))
     assert summary.verdict.startswith("The model dgbdt does not beat a trivial predictor")
-    assert "0.136" in summary.answer.headline
+    assert "0.136" in summary.answer.details["Trivial predictors"]
     assert "data helps" not in summary.verdict
     assert summary.answer.reply == "no_skill"
     assert summary.answer.more_data_helps is None
@@ -46,7 +50,7 @@ def test_a_winning_baseline_is_not_the_subject_of_the_answer():
     models = {"baseline": baseline, "dgbdt": law(0.6, -0.35, 0.05)}
     summary = summarise(screen(models, {"constant": level(0.16), "baseline": baseline}))
     assert summary.best_model == "dgbdt"
-    assert "does not beat" in summary.verdict.split(":")[0]
+    assert "does not beat" in summary.answer.headline
     assert "the best is baseline" in summary.verdict
     expected = 1 - models["dgbdt"](8000) / baseline(8000)
     assert summary.best.skill_over_baseline == pytest.approx(expected, abs=0.01)
@@ -54,7 +58,7 @@ def test_a_winning_baseline_is_not_the_subject_of_the_answer():
 
 def test_a_weaker_model_that_beats_nothing_trivial_is_named():
     summary = summarise(screen({"hgbdt": law(0.6, -0.35, 0.04), "snn": law(2, -0.3, 0)}))
-    assert "snn does not beat the trivial baseline" in summary.verdict
+    assert "snn does not beat the baseline" in summary.verdict
 
 
 def test_a_lead_within_the_noise_is_not_called_a_win():
@@ -91,7 +95,8 @@ def test_genes_that_do_no_better_than_a_reference(reference):
     beaten = summarise(cohort(ONE_CLASSIFIER, {reference: level(0.45)}))
     assert "no better" not in beaten.verdict
     unbeaten = summarise(cohort(ONE_CLASSIFIER, {reference: level(0.1)}))
-    assert f"genes do no better than the {reference}" in unbeaten.answer.headline
+    assert f"genes do no better than the {reference}" in unbeaten.verdict
+    assert "trivial predictor" in unbeaten.answer.headline
 
 
 def test_a_flat_curve_at_the_tree_limit_is_blamed_on_the_model():
@@ -112,7 +117,7 @@ def test_a_network_stops_at_an_epoch_limit():
 def test_the_verdict_says_what_is_held_out_what_grows_and_what_is_simulated():
     facts = replace(SCREEN, unit="cell lines", held_out="drugs", simulated=True)
     summary = summarise(replace(screen(), facts=facts))
-    for phrase in ("Held out for testing: drugs", "What grows: cell lines", "Simulated data"):
+    for phrase in ("held-out drugs", "more and more cell lines", "Simulated data"):
         assert phrase in summary.verdict
     assert "simulated" in summary.methods
 
@@ -135,6 +140,61 @@ def test_a_batch_that_predicts_well_is_mentioned_even_when_beaten():
 
 def test_a_perfect_classifier_needs_no_more_samples():
     summary = summarise(cohort({"svm-50": law(2, -2, 0)}))
-    assert "already all but perfect" in summary.answer.headline
+    assert "already all but perfect" in summary.verdict
     assert summary.answer.more_data_helps is False
     assert "How much" not in summary.answer.details
+
+
+def test_the_headline_is_short_and_the_numbers_are_an_auroc():
+    summary = summarise(cohort(ONE_CLASSIFIER))
+    assert summary.answer.headline.startswith("More data") and len(summary.answer.headline) < 60
+    value, low, high = (f"{1 - aac:.3f}" for aac in summary.best.forecast.ahead[0].score)
+    assert f"to {value} (90% interval {high} to {low})" in summary.answer.details["What to expect"]
+
+
+def test_a_target_out_of_reach_is_not_said_to_be_in_hand():
+    """The hopeful bound of a pilot's size often lies below the size that it already has."""
+    summary = summarise(cohort(ONE_CLASSIFIER))
+    never = (Estimate(math.inf, low, math.inf) for low in (40, 60, 0))
+    sizes = dict(zip(("training_size", "total_to_collect", "more_to_collect"), never, strict=True))
+    outlook = summary.best.forecast
+    outlook = replace(outlook, tenth_less_error=replace(outlook.tenth_less_error, **sizes))
+    text = topics.how_much(summary, replace(summary.best, forecast=outlook), "probably")
+    assert text.endswith("is probably out of reach.")
+
+
+def test_an_auroc_given_as_an_aac_target_is_refused():
+    with pytest.raises(InputError, match=r"For an AUROC of 0\.9, give --reach 0\.1\."):
+        summarise(cohort(ONE_CLASSIFIER), reach=[0.9])
+
+
+def test_a_winner_among_equals_is_only_a_guess():
+    alike = dict.fromkeys((f"svm-{top}" for top in range(1, 9)), law(1.0, -0.45, 0.08))
+    text = summarise(cohort(alike)).answer.details["Which model"]
+    assert "of the other 7 cannot be told from it" in text
+    assert "the best is" not in text and "should" not in text
+
+
+def test_without_signal_guessing_is_not_called_beaten():
+    (constant,) = summarise(cohort(ONE_CLASSIFIER, signal=signal(0.4))).references
+    assert constant.lead.low > 0 and constant.beaten == "unclear"
+
+
+def test_one_stray_fit_at_the_limit_brings_no_warning():
+    study = screen()
+    study.fits.loc[0, "at_limit"] = True
+    assert summarise(study).warnings == []
+
+
+def test_the_methods_name_each_classifier_once_with_its_own_features():
+    names = ["svm-5", "svm-all", "dlda-5", "dlda-all", "resnet-50"]
+    methods = summarise(cohort(dict.fromkeys(names, law(1, -0.4, 0.1)), repeats=2)).methods
+    assert "(dlda), on the top 5 and on all features; resnet-50. Features were" in methods
+    assert "svm-all" not in methods and "mean per size" in methods
+
+
+def test_curves_of_different_data_have_no_best():
+    first = score_table({"A / net": law(2, -0.5, 0.05)}, [10, 20, 40, 80, 160])
+    second = score_table({"B / net": law(2, -0.5, 0.01)}, [20, 40, 80, 160, 320])
+    summary = summarise_scores(pd.concat([first, second]), "two")
+    assert summary.best_model is None and len(summary.featured) == 2

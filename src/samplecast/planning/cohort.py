@@ -11,7 +11,9 @@ from samplecast.planning.question import Question
 from samplecast.study.outcome import Facts, Outcome
 from samplecast.summary import Summary, forecast_of, summarise
 from samplecast.summary.fields import LEVEL, Curve
-from samplecast.summary.words import count, listing, percent
+from samplecast.summary.methods import trivial
+from samplecast.summary.verdict import UNTESTED
+from samplecast.summary.words import Spoken, count
 
 
 @dataclass(frozen=True)
@@ -83,46 +85,48 @@ def plan_cohort(outcome: Outcome, question: Question, model: str | None) -> Plan
 def _answer(
     summary: Summary, curve: Curve, question: Question, now: Estimate, bought: Purchase
 ) -> Answer:
-    if summary.answer.signal is False:
-        return Answer("unknown", f"No purchase can be advised. {summary.answer.headline}", {})
-    doubts = ""
-    if curve.not_better_than:
-        trivial = listing(curve.not_better_than, "or")
-        doubts += f"The model {curve.model} does not beat a trivial predictor ({trivial}). "
-    if summary.answer.signal is None:
-        doubts += "Signal is untested: no permutation test has been run on these results. "
+    if summary.signal is False:
+        answer = summary.answer
+        return Answer("unknown", f"No purchase can be advised. {answer.headline}", answer.details)
+    doubts = _doubts(summary, curve)
     reply, headline = _headline(summary, curve, question, now, bought, sure=not doubts)
-    details = {}
+    details, spoken = {}, Spoken(summary.metric, curve.model)
     if reply in ADVISED and summary.facts:
         total = f"{count(summary.facts.collected + bought.samples)} {summary.unit}"
-        details["How much it helps"] = (
-            f"With {total} in all, about {percent(bought.gain.value)} of the error should go."
-        )
-        if question.reach is not None and bought.cost_to_reach:
-            details["The target"] = sentences.target_cost(question.reach, bought.cost_to_reach)
-    return Answer(reply, doubts + headline, details)
+        effect = sentences.effect(bought, now, spoken)
+        details["What to expect"] = f"There will be {total} in total. {effect}"
+        if question.reach is not None and (cost := bought.cost_to_reach):
+            details["The target"] = sentences.target_cost(question.reach, cost, spoken)
+    return Answer(reply, " ".join([*doubts, headline]), details)
+
+
+def _doubts(summary: Summary, curve: Curve) -> list[str]:
+    """What should stop a purchase is said before it."""
+    doubts = []
+    unclear = [r.name for r in summary.references if r.beaten != "yes"]
+    if names := curve.not_better_than or unclear:
+        verb = "does not beat" if curve.not_better_than else "is not clearly better than"
+        doubts.append(f"The model {curve.model} {verb} a trivial predictor: {trivial(names)}.")
+    return doubts + [UNTESTED] * (summary.signal is None)
 
 
 def _headline(
     summary: Summary, curve: Curve, question: Question, now: Estimate, bought: Purchase, sure: bool
 ) -> tuple[Reply, str]:
-    target, cost, metric = question.reach, bought.cost_to_reach, summary.metric
+    target, cost, spoken = question.reach, bought.cost_to_reach, Spoken(summary.metric, curve.model)
     trend = curve.forecast.reply if curve.forecast else "unknown"
     if target is not None and cost:
         if cost.value == 0:
-            return "reached", sentences.reached(target, now, curve.model, metric)
+            return "reached", sentences.reached(target, now, spoken)
         if math.isinf(cost.value):
-            return "out_of_reach", sentences.out_of_reach(target, metric, cost)
+            return "out_of_reach", sentences.out_of_reach(target, cost, spoken)
     elif bought.is_empty:
         return "no_gain", "The budget is less than the cost of one sample."
-    elif trend == "no_gain" or (trend == "little" and bought.gain.value < WORTHWHILE):
-        return "no_gain", (
-            f"No purchase helps measurably: the {metric.label} of {curve.model} is no longer "
-            "improving as the training set grows."
-        )
+    elif trend == "no_gain" or bought.gain.value < WORTHWHILE:
+        why = "has shown no clear gain so far" if trend == "no_gain" else "would barely change"
+        return "no_gain", f"No purchase helps measurably: the {spoken.subject} {why}."
     purchase = f"{sentences.items(bought, summary.unit)}, for {sentences.money(bought.cost)}"
-    effect = sentences.effect(bought, now, curve.model, metric)
     if trend == "yes" and sure:
-        return "buy", f"Collect {purchase}. {effect}"
+        return "buy", f"Collect {purchase}."
     opening = "More data adds little" if trend == "little" else "No purchase is sure to help"
-    return "probably", f"{opening}. The best guess is {purchase}. {effect}"
+    return "probably", f"{opening}. The best guess is {purchase}."

@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from samplecast.curves import Estimate
 from samplecast.metrics import Metric
 from samplecast.planning.question import Question
-from samplecast.summary.fields import LEVEL, as_json, plain
+from samplecast.summary.fields import LEVEL
+from samplecast.summary.strict_json import UNSAVED, as_json, plain
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -22,8 +23,6 @@ ADVISED: tuple[Reply, ...] = ("buy", "probably")
 
 #: By name: what draws a figure on the axes that it is given, and its caption.
 Figures = dict[str, tuple[Callable[["Axes"], None], str]]
-
-_UNSAVED = {"in_json": False}
 
 
 @dataclass(frozen=True)
@@ -82,8 +81,8 @@ class Plan:
     failed_fits: int = 0
     level: float = LEVEL
     #: A screen's measured grid, as in plan-grid.csv.
-    grid: pd.DataFrame | None = field(default=None, compare=False, metadata=_UNSAVED)
-    figures: Figures = field(default_factory=dict, compare=False, metadata=_UNSAVED)
+    grid: pd.DataFrame | None = field(default=None, compare=False, metadata=UNSAVED)
+    figures: Figures = field(default_factory=dict, compare=False, metadata=UNSAVED)
 
     @property
     def verdict(self) -> str:
@@ -93,7 +92,6 @@ class Plan:
         return {"verdict": self.verdict, **plain(self)}
 
     def to_json(self) -> str:
-        """Strict JSON: a cost that is never enough, or an undefined number, is null."""
         return as_json(self.to_dict())
 
     def report(self, out: str | Path) -> Path:

@@ -36,15 +36,15 @@ _STAR: dict[str, Any] = {
 _POINTS = 60
 
 
-def of_screen(adviser: Adviser, advice: Advice) -> Figures:
+def of_screen(adviser: Adviser, advice: Advice, simulated: bool) -> Figures:
     return {
         "surface": (
-            partial(_draw_surface, adviser, advice),
+            partial(_draw_surface, adviser, advice, simulated),
             "The expected score for each number of cell lines and drugs. Darker is better. What "
             "the budget pays for lies below and to the left of the dashed line.",
         ),
         "directions": (
-            partial(_draw_directions, adviser),
+            partial(_draw_directions, adviser, simulated),
             "One thing changed at a time. Points were measured on sub-screens, lines are the "
             f"fitted surface, and bands are the {LEVEL:.0%} intervals of the change.",
         ),
@@ -54,11 +54,11 @@ def of_screen(adviser: Adviser, advice: Advice) -> Figures:
 def of_cohort(
     score: Callable[[float], Estimate], bought: Purchase, price: float, facts: Facts, metric: Metric
 ) -> Figures:
-    caption = f"The expected score for new patients, with its {LEVEL:.0%} interval."
+    caption = f"The expected score for new {facts.unit}, with its {LEVEL:.0%} interval."
     return {"spending": (partial(_draw_spending, score, bought, price, facts, metric), caption)}
 
 
-def _draw_surface(adviser: Adviser, advice: Advice, axes: Axes) -> None:
+def _draw_surface(adviser: Adviser, advice: Advice, simulated: bool, axes: Axes) -> None:
     from matplotlib import colormaps
     from matplotlib.colors import ListedColormap
 
@@ -92,14 +92,15 @@ def _draw_surface(adviser: Adviser, advice: Advice, axes: Axes) -> None:
         (point,) = axes.plot(*place, linestyle="", clip_on=False, zorder=5, **look)
         entries.append((point, "buy nothing" if row.is_empty else row.name))
     which = "pairs" if fraction >= stock.fraction else "new pairs"
-    title = f"{words.capital(scale.metric.label)}, with {fraction:.0%} of the {which} measured"
+    metric = words.capital(words.short_label(scale.metric))
+    title = style.titled(f"{metric}, with {fraction:.0%} of the {which} measured", simulated)
     style.dress(axes, title, "Cell lines in all", "Drugs in all")
     style.scale(axes, "x", x.min(), x.max())
     style.scale(axes, "y", y.min(), y.max())
     style.add_legend(axes, entries)
 
 
-def _draw_directions(adviser: Adviser, axes: Axes) -> None:
+def _draw_directions(adviser: Adviser, simulated: bool, axes: Axes) -> None:
     surface, scale, stock = adviser.surface, adviser.scale, adviser.shop.stock
     ends = 4, 4, min(max(stock.max_fraction / stock.fraction, 1), 4)
     entries: Legend = []
@@ -117,8 +118,8 @@ def _draw_directions(adviser: Adviser, axes: Axes) -> None:
         entries.append((axes.plot([], [], color=colour, marker=marker, markersize=4)[0], name))
         shown += [*measured, *value, *low[along >= 1], *high[along >= 1]]
     axes.axvline(1, color=GREY, linewidth=0.6, linestyle=":")
-    label = words.capital(scale.metric.label)
-    style.dress(axes, "Measured, then forecast", "Multiple of the present amount", label)
+    title = style.titled("Measured, then forecast", simulated)
+    style.dress(axes, title, "Multiple of the present amount", words.capital(scale.metric.label))
     style.scale(axes, "x", 2 ** surface.measured_at.min(), 4, log=True)
     style.scale(axes, "y", min(shown), max(shown))
     style.add_legend(axes, entries)
@@ -140,7 +141,8 @@ def _draw_spending(
     if not bought.is_empty:
         (point,) = axes.plot(bought.cost, bought.score.value, linestyle="", **_STAR)
         entries.append((point, words.plural(bought.samples, facts.unit.removesuffix("s"))))
-    style.dress(axes, "What the money buys", "Money spent", words.capital(metric.label))
+    title = style.titled("What the money buys", facts.simulated)
+    style.dress(axes, title, "Money spent", words.capital(metric.label))
     style.scale(axes, "x", 0, price * samples[-1])
     style.scale(axes, "y", low.min(), high.max())
     style.add_legend(axes, entries)

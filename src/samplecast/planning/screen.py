@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from samplecast.curves import Scale
-from samplecast.metrics import METRICS, Metric
+from samplecast.metrics import METRICS
 from samplecast.planning import figures, sentences
 from samplecast.planning.advice import WORTHWHILE, Advice, Adviser
 from samplecast.planning.fields import ADVISED, Answer, Plan, Purchase
@@ -16,7 +16,8 @@ from samplecast.planning.surface import fit_surface
 from samplecast.planning.survey import Survey
 from samplecast.sampling.grid import WHOLE
 from samplecast.summary.health import limit_name
-from samplecast.summary.words import count, listing, percent, plural, score, score_range
+from samplecast.summary.methods import trivial
+from samplecast.summary.words import Spoken, count, listing, percent, plural, score, score_range
 
 #: Plans have been checked on purchases up to this multiple of the cell lines or the drugs.
 TESTED_GROWTH = 3
@@ -26,7 +27,6 @@ _TESTED = {
     (False, True): "new drugs on the present cell lines",
     (True, True): "new drugs on new cell lines",
 }
-_REFERENCES = {"constant": "one guess for every pair", "baseline": "drug and cell-line averages"}
 
 
 def plan_screen(name: str, survey: Survey, question: Question) -> Plan:
@@ -50,8 +50,9 @@ def plan_screen(name: str, survey: Survey, question: Question) -> Plan:
         if not advice.best.is_empty:
             alternatives.insert(0, replace(advice.best, name="best found", cost_to_reach=None))
     shown = advice.best if advice.reply == "out_of_reach" else advice.purchase
-    headline = _headline(advice, question, survey.model, scale.metric)
-    details = _details(advice, question, shop.stock) if advised else {}
+    spoken = Spoken(scale.metric, survey.model)
+    headline = _headline(advice, question, spoken)
+    details = _details(advice, question, shop.stock, spoken) if advised else {}
     return Plan(
         name=name,
         kind="screen",
@@ -68,7 +69,7 @@ def plan_screen(name: str, survey: Survey, question: Question) -> Plan:
         simulated=survey.facts.simulated,
         failed_fits=survey.failed,
         grid=survey.grid,
-        figures=figures.of_screen(adviser, advice),
+        figures=figures.of_screen(adviser, advice, survey.facts.simulated),
     )
 
 
@@ -85,8 +86,8 @@ def _design(survey: Survey, stock: Stock) -> str:
         f"The screen has {plural(stock.cells, 'cell line')}, {plural(stock.drugs, 'drug')} and "
         f"{plural(stock.measurements, 'measurement')}: {percent(stock.fraction, 0)} of the pairs. "
         f"Held out: {held}, so scores are for {tested}. {survey.model} was fitted to "
-        f"{len(survey.grid):,} sub-screens in {survey.grid['repeat'].nunique()} repeats, growing "
-        "cell lines, drugs and pairs."
+        f"{len(survey.grid):,} sub-screens, with fewer cell lines, drugs or pairs, in "
+        f"{survey.grid['repeat'].nunique()} repeats."
     )
 
 
@@ -102,8 +103,8 @@ def _doubt(survey: Survey, advice: Advice, scale: Scale) -> tuple[str, bool]:
         return "", False
     name = min(better, key=lambda name: scale.error(better[name]))
     text = (
-        f"The model {survey.model} does not beat a trivial predictor: with {scale.metric.label} "
-        f"{score(now)}, it does no better than {_REFERENCES[name]} ({name}: {score(better[name])})"
+        f"The model {survey.model} does not beat a trivial predictor: its {scale.metric.label} is "
+        f"{score(now)}, against {score(better[name])} for {trivial([name])}"
     )
     lasting = scale.error(better[name]) <= scale.error(then)
     if lasting and not advice.purchase.is_empty:
@@ -111,12 +112,12 @@ def _doubt(survey: Survey, advice: Advice, scale: Scale) -> tuple[str, bool]:
     return text + ". ", lasting
 
 
-def _headline(advice: Advice, question: Question, model: str, metric: Metric) -> str:
+def _headline(advice: Advice, question: Question, spoken: Spoken) -> str:
     best, now, target = advice.best, advice.nothing.score, question.reach
     if target is not None and advice.reply == "reached":
-        return sentences.reached(target, now, model, metric)
+        return sentences.reached(target, now, spoken)
     if target is not None and best.cost_to_reach and advice.reply == "out_of_reach":
-        text = sentences.out_of_reach(target, metric, best.cost_to_reach)
+        text = sentences.out_of_reach(target, best.cost_to_reach, spoken)
         return (
             f"{text} The best found, with at most {MOST_GROWTH} times the cell lines and drugs, "
             f"should give {score_range(best.score)}."
@@ -127,27 +128,26 @@ def _headline(advice: Advice, question: Question, model: str, metric: Metric) ->
             return f"{text}: that budget and the supply allow too little."
         most = max(row.gain.high for row in (best, *advice.alternatives))
         return (
-            f"{text}: none is expected to remove {percent(WORTHWHILE)} of the error of {model}, "
-            f"and the intervals reach {percent(most)} at most."
+            f"{text}: none is expected to remove {percent(WORTHWHILE)} of the error of "
+            f"{spoken.model}, and even with luck none removes over {percent(most)}."
         )
     purchase = f"{sentences.items(best)}, for {sentences.money(best.cost)}"
-    effect = sentences.effect(best, now, model, metric)
     if advice.reply == "probably":
-        return f"No purchase is sure to help. The best guess is {purchase}. {effect}"
+        return f"No purchase is sure to help. The best guess is {purchase}."
     if best.gain.value < WORTHWHILE:
-        return f"More data adds little. The best purchase is {purchase}. {effect}"
-    return f"Buy {purchase}. {effect}"
+        return f"More data adds little. The best purchase is {purchase}."
+    return f"Buy {purchase}."
 
 
-def _details(advice: Advice, question: Question, stock: Stock) -> dict[str, str]:
+def _details(advice: Advice, question: Question, stock: Stock, spoken: Spoken) -> dict[str, str]:
     best = advice.best
     details = {
+        "What to expect": sentences.effect(best, advice.nothing.score, spoken),
         "What to measure": _layout(best, stock),
-        "How much it helps": f"It should remove {sentences.gain_range(best.gain)} of the error.",
         "Alternatives": _alternatives(advice),
     }
     if question.reach is not None and best.cost_to_reach:
-        details["The target"] = sentences.target_cost(question.reach, best.cost_to_reach)
+        details["The target"] = sentences.target_cost(question.reach, best.cost_to_reach, spoken)
     elif best.cost < 0.9 * advice.budget:
         details["Left over"] = (
             f"{sentences.money(advice.budget - best.cost)} of the budget stays unspent, as nothing "

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from samplecast.errors import InputError
 from samplecast.report import style
-from samplecast.report.marks import Plot, titled
+from samplecast.report.marks import Plot
 from samplecast.report.style import GREY, INK
 from samplecast.summary import words
 from samplecast.summary.fields import FEW_MODELS, Curve, Line, Series, Summary
@@ -15,17 +15,15 @@ from samplecast.summary.fields import FEW_MODELS, Curve, Line, Series, Summary
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_MOST_BARS = 14
+_MOST_BARS, _MOST_DOTS = 14, 25
 
 
 def draw_forecast(summary: Summary, axes: Axes, model: str | None = None) -> None:
-    """Median scores on linear axes, forecast to four times the largest size."""
-    chosen, plot = _choose(summary, model), Plot(summary, axes)
-    curves = [chosen] if model else summary.featured
+    """The measured curves on linear axes, forecast to four times the largest size."""
+    (curves, chosen), plot = _featured(summary, model), Plot(summary, axes)
     for curve in curves:
-        plot.line(
-            curve.medians, curve.model, **plot.look(curve, curves), marker="o", markersize=2.5
-        )
+        dots = {"marker": "o", "markersize": 2.5} if len(curve.measured.sizes) <= _MOST_DOTS else {}
+        plot.line(curve.measured, curve.model, **plot.look(curve, curves), **dots)
     for curve in curves:
         plot.forecast(curve, with_interval=curve is chosen)
     plot.references()
@@ -34,29 +32,34 @@ def draw_forecast(summary: Summary, axes: Axes, model: str | None = None) -> Non
 
 
 def draw_log_log(summary: Summary, axes: Axes, model: str | None = None) -> None:
-    """Every score and the medians on logarithmic axes, with one model's regions and forecast."""
-    chosen, plot = _choose(summary, model), Plot(summary, axes)
-    curves = [chosen] if model else summary.featured
+    """Single scores and the curves on logarithmic axes, with one model's regions and forecast."""
+    (curves, chosen), plot = _featured(summary, model), Plot(summary, axes)
     for curve in curves:
-        plot.dots(curve)
-        plot.line(curve.medians, curve.model, **plot.look(curve, curves), linewidth=1.8)
-    if not model and len(curves) < len(summary.curves):
+        plot.line(curve.measured, curve.model, **plot.look(curve, curves), linewidth=1.8, zorder=3)
+    if chosen and not model and len(curves) < len(summary.curves):
         for place, curve in enumerate(c for c in summary.curves if c is not chosen):
             name = None if place else "other models"
-            plot.line(curve.medians, name, color="#aaaaaa", linewidth=0.6, zorder=1)
-    constant = Line(
-        [size for curve in curves for size in curve.constant_points.sizes],
-        [score for curve in curves for score in curve.constant_points.scores],
-    )
-    if constant.sizes:
-        plot.line(constant, "constant fit", color=GREY, linestyle="", marker="x", markersize=3.5)
-    plot.forecast(chosen, with_interval=True)
-    plot.references()
+            plot.line(curve.measured, name, color="#aaaaaa", linewidth=0.6, zorder=1)
     # A bounded score such as a correlation has no straight line to show on a log axis.
     log_y = not summary.metric.higher_is_better and min(plot.scores) > 0
+    lowest_curve = min(plot.scores)
+    for curve in curves if len(curves) <= FEW_MODELS else []:
+        plot.dots(curve)
+    constant = sorted(
+        {p for c in curves for p in zip(*vars(c.constant_points).values(), strict=True)}
+    )
+    if constant:
+        crosses = Line([size for size, _ in constant], [score for _, score in constant])
+        plot.line(crosses, "constant fit", color=GREY, linestyle="", marker="x", markersize=3.5)
+    if chosen:
+        plot.forecast(chosen, with_interval=True)
+    plot.references(however_remote=summary.kind == "cohort")
+    if log_y:
+        # Single scores and the forecast's bounds can be 0, which this axis has no room for.
+        plot.scores = [max(score, lowest_curve / 5) for score in plot.scores]
     title = "Log-log view" if log_y else "Logarithmic sizes"
-    regions = chosen.regions
-    if not (regions and regions.power_law_from and summary.shows_forecasts):
+    regions = chosen.regions if chosen else None
+    if not (chosen and regions and regions.power_law_from and summary.shows_forecasts):
         plot.finish(title, log_x=True, log_y=log_y)
         return
     low, high = min(plot.scores), max(plot.scores)
@@ -68,12 +71,12 @@ def draw_log_log(summary: Summary, axes: Axes, model: str | None = None) -> None
 def draw_study(summary: Summary, axes: Axes) -> None:
     """The log-log figure under the study's name: one panel of several side by side."""
     draw_log_log(summary, axes)
-    title = titled(summary, style.label(summary.name))
+    title = style.titled(style.label(summary.name), summary.simulated)
     style.dress(axes, title, axes.get_xlabel(), axes.get_ylabel())
 
 
 def draw_fit(summary: Summary, axes: Axes, model: str | None = None) -> None:
-    """All of one model's scores with the paper's power law: Hess and Wei's first figure."""
+    """One model's single scores with the paper's power law: Hess and Wei's first figure."""
     curve, plot = _choose(summary, model), Plot(summary, axes)
     plot.dots(curve, "one fit")
     if fit := curve.hess_wei or curve.partin:
@@ -84,11 +87,11 @@ def draw_fit(summary: Summary, axes: Axes, model: str | None = None) -> None:
 
 def draw_fitted_curves(summary: Summary, axes: Axes) -> None:
     """Every model's power law together: Hess and Wei's second figure."""
-    _choose(summary, None)
+    featured, best = _featured(summary, None)
     plot = Plot(summary, axes)
-    for curve in summary.curves:
+    for curve in summary.curves if best else featured:
         fit = curve.hess_wei or curve.partin
-        plot.line(fit.line if fit else curve.medians, curve.model, **plot.looks[curve.model])
+        plot.line(fit.line if fit else curve.measured, curve.model, **plot.looks[curve.model])
     plot.references()
     plot.finish("The power laws together", log_x=plot.spans_decades)
 
@@ -115,7 +118,7 @@ def draw_comparison(summary: Summary, axes: Axes) -> None:
     if crossings:
         ring = {"marker": "o", "markerfacecolor": "white", "linestyle": ""}
         plot.line(Line(crossings, [0] * len(crossings)), "crossover", color=INK, **ring)
-    title = f"{style.label(best, 16)} is ahead above zero"
+    title = f"How far {style.label(best, 16)} is ahead"
     plot.finish(title, log_x=True, y_label=f"Lead in {summary.metric.label}")
 
 
@@ -125,17 +128,19 @@ def draw_backtest(summary: Summary, axes: Axes, model: str | None = None) -> Non
     if not (test := curve.backtest):
         raise InputError(f"{curve.model} has too few sizes to hide some for a backtest.")
     colour, band = plot.looks[curve.model]["color"], test.forecast
-    pairs = zip(curve.medians.sizes, curve.medians.scores, strict=True)
+    pairs = zip(curve.measured.sizes, curve.measured.scores, strict=True)
     recent = [pair for pair in pairs if test.seen_up_to / 8 <= pair[0] <= test.seen_up_to]
     seen = Line([size for size, _ in recent], [score for _, score in recent])
-    dot = {"marker": "o", "markersize": 3.5}
+    dot, interval = {"marker": "o", "markersize": 3.5}, f"{summary.level:.0%} interval"
     plot.line(seen, "seen", color=colour, **dot)
     plot.line(Line(band.sizes, test.measured), "hidden", color=INK, linestyle="", zorder=3, **dot)
-    dashes = {"linestyle": (0, (3, 2)), "marker": "_"}
+    dashes = {"linestyle": (0, (3, 2)), "marker": "_" if len(band.sizes) == 1 else ""}
     plot.line(Line(band.sizes, band.value), "forecast", color=colour, **dashes)
-    width = min(5, 60 / len(band.sizes))
-    bars = axes.vlines(band.sizes, band.low, band.high, color=colour, alpha=0.25, linewidth=width)
-    plot.keep(bars, f"{summary.level:.0%} interval", band.sizes, band.low + band.high)
+    if len(band.sizes) > 1:
+        plot.band(band, curve.model, interval)
+    else:
+        bar = axes.vlines(band.sizes, band.low, band.high, color=colour, alpha=0.25, linewidth=5)
+        plot.keep(bar, interval, band.sizes, band.low + band.high)
     plot.finish(f"Backtest of {style.label(curve.model)}", log_x=True)
 
 
@@ -145,11 +150,13 @@ def draw_responses(summary: Summary, axes: Axes) -> None:
     if facts is None or not facts.counts:
         raise InputError("A table of scores holds no responses to draw.")
     rows = "Responses" if facts.kind == "screen" else "Samples"
-    style.dress(axes, titled(summary, "What is predicted"), style.label(facts.target, 50), rows)
-    style.scale(axes, "y", 0, max(facts.counts))
+    title = style.titled("What is predicted", summary.simulated)
+    style.dress(axes, title, style.label(facts.target, 50), rows)
+    style.scale(axes, "y", 0, 1.05 * max(facts.counts))
     if facts.classes:
         places = range(len(facts.classes))
-        axes.bar(places, facts.counts, color=style.SKY, width=0.6)
+        bars = axes.bar(places, facts.counts, color=style.SKY, width=0.6)
+        axes.bar_label(bars, fmt=words.count, fontsize=style.FONT_SIZE - 0.5, color=INK)
         names = [style.label(name, max(48 // len(places), 4)) for name in facts.classes]
         axes.set_xticks(places, names, parse_math=False)
     else:
@@ -172,16 +179,26 @@ def _draw_last_leads(summary: Summary, axes: Axes, leads: dict[str, Series], bes
     for row, model in zip(rows, rivals, strict=True):
         name = style.label(model, 16)
         axes.text(start, row, name, va="center", fontsize=style.FONT_SIZE - 0.5, parse_math=False)
-    title = titled(summary, f"{style.label(best, 16)} is ahead right of zero")
+    title = style.titled(f"How far {style.label(best, 16)} is ahead", summary.simulated)
     style.dress(axes, title, f"Lead in {summary.metric.label} at the largest size", "")
     style.scale(axes, "x", start, max(shown))
     axes.set(yticks=[], ylim=(len(rivals) - 0.4, -0.6))
     axes.spines["left"].set_visible(False)
 
 
+def _featured(summary: Summary, model: str | None) -> tuple[list[Curve], Curve | None]:
+    """The curves to draw, and the one whose interval and regions are shown."""
+    if model or not summary.curves:
+        chosen = _choose(summary, model)
+        return [chosen], chosen
+    return summary.featured, summary.best
+
+
 def _choose(summary: Summary, model: str | None) -> Curve:
     for curve in summary.curves:
         if curve.model == (model or summary.best_model):
             return curve
-    scored = words.listing([curve.model for curve in summary.curves]) or "none"
-    raise InputError(f"No scores to draw for {model or 'any model'}. Models with scores: {scored}.")
+    if not summary.curves:
+        raise InputError("There are no scores to draw: no fit has a result yet.")
+    scored = words.listing([curve.model for curve in summary.curves])
+    raise InputError(f"Choose what to draw with model=. There are scores for {scored}.")

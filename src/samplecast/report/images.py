@@ -1,23 +1,23 @@
-"""Which figures a study gets, and each of them as SVG, PDF and PNG."""
+"""Figures as SVG, PDF and PNG files, and as pictures for a page."""
 
 from __future__ import annotations
 
 import io
 import math
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from base64 import b64encode
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from samplecast.report import figures, style
-from samplecast.summary.fields import Summary
+from samplecast import files
+from samplecast.report import style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
-FORMATS = ("svg", "pdf", "png")
 Panel = Callable[["Axes"], None]
 
 # In inches. Fixed margins cost nothing, while a layout engine draws the figure twice more.
@@ -41,26 +41,39 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
 }
 
 
-def figures_of(summary: Summary) -> dict[str, Panel]:
-    """The figures that this study's results allow, by file name."""
-    chosen: dict[str, Callable[[Summary, Axes], None]] = {}
-    if best := summary.best:
-        chosen |= {"forecast": figures.draw_forecast, "log-log": figures.draw_log_log}
-        if best.hess_wei:
-            chosen["fit"] = figures.draw_fit
-        if best.hess_wei and len(summary.curves) > 1:
-            chosen["fitted-curves"] = figures.draw_fitted_curves
-        if summary.comparison and summary.comparison.leads:
-            chosen["comparison"] = figures.draw_comparison
-        if best.backtest:
-            chosen["backtest"] = figures.draw_backtest
-    if summary.facts and summary.facts.counts:
-        chosen["responses"] = figures.draw_responses
-    return {name: partial(draw, summary) for name, draw in chosen.items()}
+def save(folder: Path, figures: dict[str, list[Panel]]) -> dict[str, str]:
+    """Write each figure in each format, and delete those that an earlier call left in `folder`.
+
+    Returns each figure as a picture for a page.
+    """
+    folder.mkdir(parents=True, exist_ok=True)
+    names = {f"{name}.{suffix}" for name in figures for suffix in _SAVE_OPTIONS}
+    # Only files on this list are ours to delete: users keep their own among them.
+    record = folder.with_name(f".samplecast-{folder.name}")
+    stale = set(record.read_text().split()) - names if record.exists() else set()
+    for path in folder.iterdir():
+        if path.name in stale:
+            path.unlink()
+    files.write_text(record, "".join(f"{name}\n" for name in sorted(names)))
+    pictures = {}
+    for name, panels in figures.items():
+        rendered = _render(panels, _SAVE_OPTIONS)
+        for suffix, image in rendered.items():
+            with files.replacing(folder / f"{name}.{suffix}") as draft:
+                draft.write_bytes(image)
+        pictures[name] = _data_url(rendered["svg"])
+    return pictures
 
 
-def render(panels: Sequence[Panel], formats: Sequence[str] = FORMATS) -> dict[str, bytes]:
-    """One figure of these panels, as the bytes of each format."""
+def picture(draw: Panel) -> str:
+    return _data_url(_render([draw], ["svg"])["svg"])
+
+
+def _data_url(svg: bytes) -> str:
+    return "data:image/svg+xml;base64," + b64encode(svg).decode()
+
+
+def _render(panels: Sequence[Panel], formats: Iterable[str]) -> dict[str, bytes]:
     with _plain_settings():
         figure = _lay_out(panels)
         images = {}
@@ -69,10 +82,6 @@ def render(panels: Sequence[Panel], formats: Sequence[str] = FORMATS) -> dict[st
             figure.savefig(buffer, format=name, **_SAVE_OPTIONS[name])
             images[name] = buffer.getvalue()
         return images
-
-
-def render_one(draw: Panel, formats: Sequence[str] = FORMATS) -> dict[str, bytes]:
-    return render([draw], formats)
 
 
 def _lay_out(draws: Sequence[Panel]) -> Figure:

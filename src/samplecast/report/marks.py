@@ -14,8 +14,6 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _REFERENCE_DASHES = {"constant": (0, (1, 2)), "batch": (0, (6, 2)), "covariates": (0, (6, 2, 1, 2))}
-#: A screen's constant is left out once models remove this share of its error: it would squash them.
-_REMOTE_SKILL = 0.25
 
 
 class Plot:
@@ -55,7 +53,7 @@ class Plot:
         """Carry a curve on to four times its largest size, if the summary stands by forecasts."""
         if not (self.summary.shows_forecasts and curve.forecast):
             return
-        band, last = curve.forecast.band, curve.medians.sizes[-1]
+        band, last = curve.forecast.band, curve.measured.sizes[-1]
         kept = [i for i, size in enumerate(band.sizes) if last <= size <= 4 * last]
         ahead = Series(*([values[i] for i in kept] for values in vars(band).values()))
         colour = self.looks[curve.model]["color"]
@@ -63,21 +61,24 @@ class Plot:
         if with_interval:
             self.band(ahead, curve.model, f"{self.summary.level:.0%} forecast")
 
-    def references(self) -> None:
-        screen = self.summary.facts is not None and self.summary.facts.kind == "screen"
+    def references(self, however_remote: bool = False) -> None:
+        """Add the trivial predictors, but for a constant so remote that it squashes the curves."""
+        low, high = min(self.scores), max(self.scores)
         for reference in self.summary.references:
             constant = reference.name == "constant"
-            remote = screen and constant and (reference.skill or 0) > _REMOTE_SKILL
-            if remote or (screen and reference.name in self.looks):
+            remote = max(reference.score - high, low - reference.score) > 0.5 * (high - low)
+            if self.summary.kind == "screen" and reference.name in self.looks:
+                continue
+            if constant and remote and reference.beaten == "yes" and not however_remote:
                 continue
             dash = _REFERENCE_DASHES.get(reference.name, "-")
             look = {"color": GREY if dash == "-" else INK, "linestyle": dash, "linewidth": 1.1}
-            self.line(reference.medians, "no skill" if constant else reference.name, **look)
+            self.line(reference.measured, "no skill" if constant else reference.name, **look)
 
     def regions(self, curve: Curve, power_law_from: int, plateau_from: int | None) -> None:
         """Shade and name a curve's regions. The limits must have been set."""
-        first = min(curve.medians.sizes + curve.constant_points.sizes)
-        last = curve.medians.sizes[-1]
+        first = min(curve.measured.sizes + curve.constant_points.sizes)
+        last = curve.measured.sizes[-1]
         plateau = plateau_from or last
         middle = min(power_law_from, plateau)
         spans = {"small data": (first, middle), "power law": (middle, plateau)}
@@ -111,15 +112,10 @@ class Plot:
     ) -> None:
         summary = self.summary
         x_label = f"Training size ({summary.unit})"
-        if summary.facts and summary.facts.kind == "screen":
+        if summary.facts and summary.facts.held_out != summary.unit:
             x_label += f", holding out {style.label(summary.facts.held_out, 20)}"
         y_label = style.label(y_label or words.capital(summary.metric.label), 40)
-        style.dress(self.axes, titled(summary, title), x_label, y_label)
+        style.dress(self.axes, style.titled(title, summary.simulated), x_label, y_label)
         style.scale(self.axes, "x", min(self.sizes), max(self.sizes), log_x)
         style.scale(self.axes, "y", min(self.scores), max(self.scores), log_y)
         style.add_legend(self.axes, self.legend)
-
-
-def titled(summary: Summary, title: str) -> str:
-    """A figure travels without its page, so it says itself when the data are simulated."""
-    return f"{title} (simulated)" if summary.simulated else title

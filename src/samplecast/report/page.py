@@ -2,19 +2,21 @@
 
 from __future__ import annotations
 
-from base64 import b64encode
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from samplecast import files
-from samplecast.report import figures, images, tables
-from samplecast.summary import words
-from samplecast.summary.fields import Summary, as_json
+from samplecast.report import figures, forecast_tables, images, paper_tables, tables
+from samplecast.summary import methods, words
+from samplecast.summary.fields import MOST_POINTS, Summary
+from samplecast.summary.strict_json import as_json
+from samplecast.summary.topics import UNTESTED_REACH
 
 if TYPE_CHECKING:
     from jinja2 import Environment
+    from matplotlib.axes import Axes
 
 
 def write_report(summaries: Summary | Sequence[Summary], folder: str | Path) -> Path:
@@ -22,45 +24,51 @@ def write_report(summaries: Summary | Sequence[Summary], folder: str | Path) -> 
     studies = [summaries] if isinstance(summaries, Summary) else list(summaries)
     several = len(studies) > 1
     folder = Path(folder)
-    (folder / "figures").mkdir(parents=True, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
     contents = [summary.to_dict() for summary in studies]
     document = {"studies": contents} if several else contents[0]
     files.write_text(folder / "summary.json", as_json(document) + "\n")
 
-    def save(name: str, *panels: images.Panel) -> str:
-        rendered = images.render(panels)
-        for suffix, image in rendered.items():
-            with files.replacing(folder / "figures" / f"{name}.{suffix}") as draft:
-                draft.write_bytes(image)
-        return data_url(rendered["svg"])
-
     sections = []
+    drawn: dict[str, list[images.Panel]] = {}
     for number, summary in enumerate(studies, 1):
         prefix = f"{number}-{files.safe_name(summary.name)}-" if several else ""
-        drawn = images.figures_of(summary)
-        pictures = {name: save(prefix + name, draw) for name, draw in drawn.items()}
-        sections.append({"summary": summary, "pictures": pictures, "data": _calculator(summary)})
-    scored = [summary for summary in studies if summary.best]
+        drawn |= {prefix + name: [draw] for name, draw in figures_of(summary).items()}
+        sections.append({"summary": summary, "prefix": prefix, "data": _calculator(summary)})
+    scored = [summary for summary in studies if summary.curves]
     if len(scored) > 1:
-        save("side-by-side", *(partial(figures.draw_study, summary) for summary in scored))
+        drawn["side-by-side"] = [partial(figures.draw_study, summary) for summary in scored]
+    pictures = images.save(folder / "figures", drawn)
 
-    page = templates().get_template("report.html").render(studies=studies, sections=sections)
-    files.write_text(folder / "report.html", page)
+    page = templates().get_template("report.html")
+    text = page.render(studies=studies, sections=sections, pictures=pictures)
+    files.write_text(folder / "report.html", text)
     return folder / "report.html"
 
 
 def notebook_html(summary: Summary) -> str:
     """The answer, its main tables and one figure, without styles that would reach other cells."""
-    picture = None
-    if summary.best:
-        picture = data_url(
-            images.render_one(partial(figures.draw_forecast, summary), ["svg"])["svg"]
-        )
+    picture = images.picture(partial(figures.draw_forecast, summary)) if summary.curves else None
     return templates().get_template("notebook.html").render(summary=summary, picture=picture)
 
 
-def data_url(svg: bytes) -> str:
-    return "data:image/svg+xml;base64," + b64encode(svg).decode()
+def figures_of(summary: Summary) -> dict[str, images.Panel]:
+    """The figures that this study's results allow, by file name."""
+    chosen: dict[str, Callable[[Summary, Axes], None]] = {}
+    if summary.curves:
+        chosen |= {"forecast": figures.draw_forecast, "log-log": figures.draw_log_log}
+    if best := summary.best:
+        if best.hess_wei:
+            chosen["fit"] = figures.draw_fit
+        if best.hess_wei and len(summary.curves) > 1:
+            chosen["fitted-curves"] = figures.draw_fitted_curves
+        if summary.comparison and summary.comparison.leads:
+            chosen["comparison"] = figures.draw_comparison
+        if best.backtest and summary.shows_forecasts:
+            chosen["backtest"] = figures.draw_backtest
+    if summary.facts and summary.facts.counts:
+        chosen["responses"] = figures.draw_responses
+    return {name: partial(draw, summary) for name, draw in chosen.items()}
 
 
 def _calculator(summary: Summary) -> dict[str, Any]:
@@ -70,6 +78,8 @@ def _calculator(summary: Summary) -> dict[str, Any]:
         "unit": summary.unit,
         "metric": summary.metric.label,
         "higherIsBetter": summary.metric.higher_is_better,
+        "asAuroc": words.Spoken(summary.metric).as_auroc,
+        "untested": UNTESTED_REACH,
         "level": f"{summary.level:.0%}",
         "design": facts and [facts.train_fraction, facts.reserve, facts.collected],
         "models": [
@@ -95,5 +105,12 @@ def templates() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(tables=tables, words=words)
+    environment.globals.update(
+        tables=tables,
+        forecast_tables=forecast_tables,
+        paper_tables=paper_tables,
+        methods=methods,
+        words=words,
+        most_points=MOST_POINTS,
+    )
     return environment

@@ -39,10 +39,11 @@ Legend = list[tuple["Artist", str]]
 
 
 def line_styles(models: Sequence[str]) -> dict[str, dict[str, Any]]:
-    """A colour for each family of models, such as svm, and a dash for each of its gene counts."""
+    """A colour for each family, such as svm, and a dash for each gene count or data set."""
     families: dict[str, list[str]] = {}
     for model in models:
-        families.setdefault(GENE_COUNT.sub("", model).lower(), []).append(model)
+        family = GENE_COUNT.sub("", model.rpartition(" / ")[2]).lower()
+        families.setdefault(family, []).append(model)
     taken = {_COLOURS[family] for family in families if family in _COLOURS}
     spare = cycle([colour for colour in PALETTE if colour not in taken])
     dashes = {colour: cycle(DASHES) for colour in (*PALETTE, GREY)}
@@ -59,6 +60,11 @@ def label(text: str, longest: int = _LONGEST_LABEL) -> str:
     text = printable(text)
     half = longest // 2
     return text if len(text) <= longest else f"{text[:half]}…{text[-(half - 1) :]}"
+
+
+def titled(title: str, simulated: bool) -> str:
+    """A figure travels without its page, so it says itself when the data are simulated."""
+    return f"{title} (simulated)" if simulated else title
 
 
 def dress(axes: Axes, title: str, x_label: str, y_label: str) -> None:

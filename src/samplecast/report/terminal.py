@@ -2,66 +2,93 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any, Protocol
+
 from rich import box
 from rich.console import Console
 from rich.table import Table as RichTable
 from rich.text import Text
 
-from samplecast.report import tables
+from samplecast.report import forecast_tables, paper_tables, tables
+from samplecast.report.table import Table
 from samplecast.summary.fields import Summary
 from samplecast.summary.words import printable
 
 _WIDTH, _PIPED_WIDTH = 110, 160
+_PAPERS = {
+    None: [paper_tables.partin_forecasts, paper_tables.partin_fits],
+    "screen": [paper_tables.partin_forecasts],
+    "cohort": [paper_tables.hess_wei_best],
+}
+
+
+class Answered(Protocol):
+    """What a summary and a plan have in common."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def simulated(self) -> bool: ...
+    @property
+    def design(self) -> str: ...
+    @property
+    def answer(self) -> Any: ...
+    @property
+    def warnings(self) -> list[str]: ...
 
 
 def show(summary: Summary, console: Console | None = None) -> None:
+    shown = [
+        forecast_tables.asked_sizes,
+        forecast_tables.asked_scores,
+        forecast_tables.ahead,
+        tables.models,
+        *_PAPERS[summary.kind],
+        tables.failures,
+    ]
+    show_answer(summary, (make(summary) for make in shown), console)
+
+
+def show_answer(subject: Answered, shown: Iterable[Table], console: Console | None = None) -> None:
     """Print the answer to standard output, and the warnings to standard error.
 
     Given a console, print both to that.
     """
     results = console or Console()
-    title = summary.name + (" (simulated data)" if summary.simulated else "")
-    say(results, title, "bold")
-    say(results, summary.design, "dim")
+    _say(results, subject.name + " (simulated data)" * subject.simulated, "bold")
+    _say(results, subject.design, "dim")
     results.print()
-    say(results, summary.answer.headline, "bold")
-    for topic, text in summary.answer.details.items():
-        say(results, f"{topic}: {text}")
-
-    shown = [tables.ahead, tables.models, tables.asked_sizes, tables.asked_scores]
-    if summary.facts is None:
-        shown += [tables.partin_forecasts, tables.partin_fits]
-    elif summary.facts.kind == "screen":
-        shown.append(tables.partin_forecasts)
-    else:
-        shown.append(tables.hess_wei_best)
-    for table in (make(summary) for make in (*shown, tables.failures)):
+    _say(results, subject.answer.headline, "bold")
+    for topic, text in subject.answer.details.items():
+        _say(results, f"{topic}: {text}")
+    for table in shown:
         if table.rows:
-            print_table(results, table)
+            _print_table(results, table)
 
     notices = console or Console(stderr=True)
-    if summary.warnings:
+    if subject.warnings:
         notices.print()
-    for warning in summary.warnings:
-        say(notices, f"Warning: {warning}", "yellow")
+    for warning in subject.warnings:
+        _say(notices, f"Warning: {warning}", "yellow")
 
 
-def say(console: Console, text: str, style: str = "") -> None:
+def _say(console: Console, text: str, style: str = "") -> None:
     # Piped output keeps a sentence on one line, where grep can find it.
     piped = not console.is_terminal
     console.print(Text(printable(text), style), width=_WIDTH, soft_wrap=piped)
 
 
-def print_table(console: Console, table: tables.Table) -> None:
+def _print_table(console: Console, table: Table) -> None:
     grid = RichTable(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
     for name in table.header:
         grid.add_column(Text(printable(name)), overflow="fold")
     for row in table.rows:
         grid.add_row(*(Text(printable(cell)) for cell in row))
     console.print()
-    say(console, table.title, "bold")
+    _say(console, table.title, "bold")
     if not (console.is_terminal or console.is_jupyter):
         console = Console(file=console.file, width=_PIPED_WIDTH)
     console.print(grid)
     if table.note:
-        say(console, table.note, "dim")
+        _say(console, table.note, "dim")

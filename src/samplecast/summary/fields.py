@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
-import json
-import math
-from dataclasses import dataclass, field, fields, is_dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from samplecast.curves import Estimate
 from samplecast.metrics import Metric
-from samplecast.study.outcome import Facts, SignalTest
+from samplecast.study.outcome import SIGNIFICANCE, Facts, SignalTest
+from samplecast.summary.strict_json import UNSAVED, as_json, plain
 
 #: The share of cases that every interval in a summary should contain.
 LEVEL = 0.9
 #: Up to this many models, each can have its points, its band and its crossovers shown.
 FEW_MODELS = 5
+#: A figure gains nothing from more dots of one model, and each adds to the size of the page.
+MOST_POINTS = 1500
+#: The most curves of different data that one figure can tell apart.
+_MOST_UNRANKED = 16
 
 Reply = Literal[
     "yes", "probably", "little", "no_gain", "no_skill", "no_signal", "untested", "unknown"
@@ -135,9 +138,11 @@ class Regions:
 @dataclass(frozen=True)
 class Curve:
     model: str
+    #: The summary's `average` of the repeats at each size: the line that the forecast reads.
+    measured: Line
     medians: Line
-    #: Every single score. The JSON leaves them to scores.csv.
-    points: Line = field(metadata={"in_json": False})
+    #: Single scores, up to MOST_POINTS at random. The JSON leaves them to scores.csv.
+    points: Line = field(metadata=UNSAVED)
     #: Fits that predicted one value for every row. No curve is fitted to them.
     constant_points: Line
     repeats: int
@@ -159,6 +164,7 @@ class Reference:
 
     name: str
     description: str
+    measured: Line
     medians: Line
     size: int
     score: float
@@ -229,7 +235,7 @@ class Answer:
     more_data_helps: bool | None
     signal: bool | None
     beats_trivial_predictors: bool | None
-    #: One or two sentences that answer "will more data help?", then the rest by topic.
+    #: A sentence or two that answer "will more data help?", then the numbers by topic.
     headline: str
     details: dict[str, str]
 
@@ -243,18 +249,18 @@ class Summary:
     design: str
     facts: Facts | None
     answer: Answer
-    #: The model that the answer is about: the best at the largest size, `baseline` aside.
-    best_model: str | None
-    curves: list[Curve]
-    references: list[Reference]
-    comparison: Comparison | None
-    signal_test: SignalTest | None
-    #: The median of every metric at each model's largest size.
-    final_scores: dict[str, dict[str, float]]
-    progress: Progress | None
-    warnings: list[str]
-    methods: str
     citations: list[str]
+    #: The best at the largest size, `baseline` aside. None among curves of different data.
+    best_model: str | None = None
+    curves: list[Curve] = field(default_factory=list)
+    references: list[Reference] = field(default_factory=list)
+    comparison: Comparison | None = None
+    signal_test: SignalTest | None = None
+    #: The median of every metric at each model's largest size.
+    final_scores: dict[str, dict[str, float]] = field(default_factory=dict)
+    progress: Progress | None = None
+    warnings: list[str] = field(default_factory=list)
+    methods: str = ""
     level: float = LEVEL
 
     @property
@@ -262,46 +268,45 @@ class Summary:
         return " ".join([self.answer.headline, *self.answer.details.values(), self.design])
 
     @property
+    def kind(self) -> str | None:
+        return self.facts.kind if self.facts else None
+
+    @property
     def simulated(self) -> bool:
         return self.facts is not None and self.facts.simulated
+
+    @property
+    def average(self) -> str:
+        """On a cohort's last few test samples the median error is often 0, and the mean is not."""
+        return "mean" if self.kind == "cohort" else "median"
+
+    @property
+    def signal(self) -> bool | None:
+        return bool(self.signal_test.p_value <= SIGNIFICANCE) if self.signal_test else None
 
     @property
     def best(self) -> Curve | None:
         return next((curve for curve in self.curves if curve.model == self.best_model), None)
 
     @property
+    def standing(self) -> Standing | None:
+        """How the models stand at the largest size that was measured."""
+        standings = self.comparison.standings if self.comparison else []
+        return next((standing for standing in reversed(standings) if standing.measured), None)
+
+    @property
     def featured(self) -> list[Curve]:
-        """The curves to show in full: all of a few, or the best of many."""
-        few = len(self.curves) <= FEW_MODELS
-        return [curve for curve in self.curves if few or curve.model == self.best_model]
+        """The curves to show in full: all of a few, the best of many, or else the first."""
+        many = len(self.curves) > FEW_MODELS
+        return [self.best] if many and self.best else self.curves[:_MOST_UNRANKED]
 
     @property
     def shows_forecasts(self) -> bool:
         """Without signal a curve's slope is noise, so its forecast is not put before the reader."""
-        return self.answer.signal is not False and any(curve.forecast for curve in self.curves)
+        return self.signal is not False and any(curve.forecast for curve in self.curves)
 
     def to_dict(self) -> dict[str, Any]:
         return {"verdict": self.verdict, **plain(self)}
 
     def to_json(self) -> str:
-        """Strict JSON: a size that is never reached, or an undefined number, is null."""
         return as_json(self.to_dict())
-
-
-def as_json(content: dict[str, Any]) -> str:
-    return json.dumps(content, allow_nan=False, indent=1)
-
-
-def plain(value: Any) -> Any:
-    if isinstance(value, float):
-        return value if math.isfinite(value) else None
-    if isinstance(value, Estimate):
-        return plain(value._asdict())
-    if isinstance(value, list):
-        return [plain(item) for item in value]
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if is_dataclass(value):
-        names = [entry.name for entry in fields(value) if entry.metadata.get("in_json", True)]
-        return {name: plain(getattr(value, name)) for name in names}
-    return value

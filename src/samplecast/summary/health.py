@@ -50,13 +50,14 @@ def warnings(outcome: Outcome, done: Progress) -> list[str]:
             "nothing, and are left out of the fitted curves and forecasts."
         )
     for model, stopped in flagged(outcome.fits, "at_limit").groupby("model", sort=False):
-        total = int((outcome.fits["model"] == model).sum())
-        found.append(
-            f"{model} stopped at its {limit_name(str(model))} in {len(stopped):,} of "
-            f"{plural(total, 'fit')}, at {size_span(_sizes(stopped))}. Where its curve flattens, "
-            "that may be the model's limit and not the data's: "
-            + ("compare hgbdt." if model in ("dgbdt", "lightgbm") else "try a higher limit.")
-        )
+        own = outcome.fits[outcome.fits["model"] == model]
+        if any(held_back(own, str(model), size) for size in _sizes(stopped)):
+            found.append(
+                f"{model} stopped at its {limit_name(str(model))} in {len(stopped):,} of "
+                f"{plural(len(own), 'fit')}, at {size_span(_sizes(stopped))}. Where its curve "
+                "flattens, that may be the model's limit and not the data's: "
+                f"{_remedy(str(model), outcome.models)}."
+            )
     return found
 
 
@@ -68,6 +69,14 @@ def held_back(fits: pd.DataFrame, model: str, size: int) -> bool:
 
 def limit_name(model: str) -> str:
     return f"{_LIMITS.get(model, 'tree or epoch')} limit"
+
+
+def _remedy(model: str, models: list[str]) -> str:
+    if model not in ("dgbdt", "lightgbm"):
+        return "raise the limit in the study file"
+    if "hgbdt" in models:
+        return "compare hgbdt, which may grow more trees"
+    return "add hgbdt, which may grow more trees, to --models"
 
 
 def _sizes(fits: pd.DataFrame) -> list[int]:

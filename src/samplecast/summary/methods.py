@@ -1,4 +1,4 @@
-"""The study's design in words: one sentence for every output, and a paragraph for a paper."""
+"""The study in words: its models, its design in brief, and a paragraph for a paper."""
 
 from __future__ import annotations
 
@@ -26,21 +26,31 @@ _FAMILIES = {
     "knn3": "3-nearest neighbours",
     "svm": "a linear support vector machine",
 }
+_TRIVIAL = {
+    "constant": "a constant guess",
+    "baseline": "the baseline of drug and cell-line averages",
+    "batch": "the batch alone",
+    "covariates": "the clinical covariates alone",
+}
+
+
+def trivial(names: list[str]) -> str:
+    return listing([_TRIVIAL.get(name, name) for name in names], "or")
 
 
 def design(facts: Facts | None) -> str:
     if facts is None:
-        return "From a table of scores. Sizes are training sizes, in that table's own units."
+        return "From a table of scores, whose sizes are taken to count training samples."
     source = "Simulated data" if facts.simulated else "Data"
     return (
-        f"{source}: {count(facts.collected)} {facts.unit}, predicting {facts.target}. "
-        f"Held out for testing: {facts.held_out}. What grows: {facts.unit}."
+        f"{source}: {count(facts.collected)} {facts.unit}, predicting {facts.target}. Models were "
+        f"trained on more and more {facts.unit}, and tested on held-out {facts.held_out}."
     )
 
 
 def paragraph(summary: Summary) -> str:
     """The methods. Its bracketed numbers count in CITATIONS."""
-    sizes = sorted({size for curve in summary.curves for size in curve.medians.sizes})
+    sizes = sorted({size for curve in summary.curves for size in curve.measured.sizes})
     repeats = plural(max(curve.repeats for curve in summary.curves), "repeat")
     opening = f"Learning curves were analysed with samplecast {version('samplecast')}"
     sentences = [f"{opening}, following Partin et al. [1] and Hess and Wei [2]."]
@@ -48,7 +58,8 @@ def paragraph(summary: Summary) -> str:
         sentences += _protocol(summary, facts, sizes, repeats)
     else:
         sentences.append(f"Scores came from {size_span(sizes)}, with up to {repeats}.")
-    sentences.append(f"Performance was measured by {summary.metric.label}, as the median per size.")
+    metric = summary.metric.label
+    sentences.append(f"Performance was measured by {metric}, as the {summary.average} per size.")
     sentences += _analysis(summary)
     return " ".join(sentences)
 
@@ -68,20 +79,33 @@ def _protocol(summary: Summary, facts: Facts, sizes: list[int], repeats: str) ->
     return [
         f"The {kind} comprised {shape}, and the target was {facts.target}.",
         f"In each of {repeats}, {split}.",
-        _models(summary, facts),
+        models(summary),
     ]
 
 
-def _models(summary: Summary, facts: Facts) -> str:
-    names = [curve.model for curve in summary.curves]
-    families = dict.fromkeys(GENE_COUNT.sub("", name) for name in names)
-    described = [f"{_FAMILIES[name]} ({name})" if name in _FAMILIES else name for name in families]
-    text = f"The {'model was' if len(names) == 1 else 'models were'} {listing(described)}"
-    tops = sorted({int(found[1]) for name in names if (found := GENE_COUNT.search(name))})
-    if tops and facts.kind == "cohort":
-        numbers = listing([f"{top:,}" for top in tops])
-        text += f", on the top {numbers} features as ranked afresh in every training set"
-    return f"{text}."
+def models(summary: Summary) -> str:
+    """Models that differ only in their number of features are described together."""
+    tops: dict[str, list[str]] = {}
+    for model in (curve.model for curve in summary.curves):
+        family, top = GENE_COUNT.sub("", model), GENE_COUNT.search(model)
+        kind = _FAMILIES.get(family)
+        counts = tops.setdefault(f"{kind} ({family})" if kind else model, [])
+        if kind and top and summary.kind == "cohort":
+            counts.append(top[1])
+    alike: dict[tuple[str, ...], list[str]] = {}
+    for name, counts in tops.items():
+        alike.setdefault(tuple(counts), []).append(name)
+    groups = [listing(names) + _features(counts) for counts, names in alike.items()]
+    text = f"The {'model was' if len(summary.curves) == 1 else 'models were'} {'; '.join(groups)}."
+    if any(top != "all" for counts in alike for top in counts):
+        text += " Features were ranked afresh in every training set."
+    return text
+
+
+def _features(tops: tuple[str, ...]) -> str:
+    numbers = [f"{int(top):,}" for top in tops if top != "all"]
+    sets = [f"the top {listing(numbers)}"] * bool(numbers) + ["all"] * ("all" in tops)
+    return f", on {' and on '.join(sets)} features" if sets else ""
 
 
 def _analysis(summary: Summary) -> list[str]:
@@ -96,11 +120,11 @@ def _analysis(summary: Summary) -> list[str]:
             "An inverse power law α + β·N^−γ in the training size N was fitted to all scores by "
             "unweighted least squares with non-negative parameters [2]."
         )
-    if any(curve.forecast for curve in summary.curves):
+    if summary.shows_forecasts:
         text = (
             f"Forecasts and their {summary.level:.0%} intervals came from samplecast's forecaster"
         )
-        if summary.facts and summary.facts.kind == "cohort":
+        if summary.kind == "cohort":
             text += ", allowing for the sampling of patients"
             text += " and for the selection of the best model" * (len(summary.curves) > 1)
         sentences.append(f"{text}.")

@@ -7,10 +7,21 @@ import math
 import numpy as np
 
 from samplecast.curves import Forecast, PowerLaw
+from samplecast.curves.curve import Curve
+from samplecast.curves.power_law import MIN_SIZES, fit_curve
 from samplecast.summary.fields import HessWeiFit, Line, PartinFit, Regions, Winner
 
 #: Where a doubling removes less of the error than this, a plateau is drawn as having begun.
 _PLATEAU_GAIN = 0.02
+
+
+def laws(curves: dict[str, Curve], fit_from: float | None, method: str) -> dict[str, PowerLaw]:
+    """A curve with too few sizes to fit gets no law."""
+    return {
+        model: fit_curve(curve, fit_from, method)
+        for model, curve in curves.items()
+        if (curve.sizes >= (fit_from or 0)).sum() >= MIN_SIZES
+    }
 
 
 def partin_fit(model: str, laws: dict[str, PowerLaw]) -> PartinFit:

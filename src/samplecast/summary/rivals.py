@@ -11,7 +11,7 @@ import pandas as pd
 
 from samplecast import curves
 from samplecast.curves import Estimate, Scale
-from samplecast.summary import papers
+from samplecast.summary import methods, papers
 from samplecast.summary.fields import (
     FEW_MODELS,
     LEVEL,
@@ -22,24 +22,19 @@ from samplecast.summary.fields import (
     Reference,
     Series,
     Standing,
+    Summary,
 )
-
-_DESCRIPTIONS = {
-    "constant": "a constant guess",
-    "baseline": "the baseline of drug and cell-line averages",
-    "batch": "the batch alone",
-    "covariates": "the clinical covariates alone",
-}
+from samplecast.summary.scores import pilot_size
 
 
 def compare_models(
     compared: curves.Comparison,
-    measured: list[Curve],
+    described: list[Curve],
     best: str,
     hess_wei_laws: dict[str, curves.PowerLaw],
 ) -> Comparison:
     largest = round(compared.last_size)
-    sizes = {min(max(curve.medians.sizes[0] for curve in measured), largest), largest}
+    sizes = {min(max(curve.measured.sizes[0] for curve in described), largest), largest}
     if best in compared.forecasts and len(compared.forecasts) > 1:
         sizes |= {2 * largest, 4 * largest, 8 * largest}
     rankings = {size: compared.best_at(size, LEVEL) for size in sorted(sizes)}
@@ -60,47 +55,50 @@ def compare_models(
 
 
 def against_references(
-    own: pd.DataFrame, references: pd.DataFrame, metric: str, pilot_size: int | None
+    summary: Summary, own: pd.DataFrame, trivial: pd.DataFrame
 ) -> list[Reference]:
-    """One model's scores beside each trivial predictor's, at the largest size that they share."""
-    found = []
-    own_medians = own.groupby("size")["score"].median()
-    for name, scores in references.groupby("model", sort=False):
-        medians = scores.groupby("size")["score"].median()
-        shared = medians.index.intersection(own_medians.index)
-        if shared.empty:
+    """The best model's scores beside each trivial predictor's, at the largest size they share."""
+    found, scale = [], Scale(summary.metric)
+    ours = own.groupby("size")["score"].agg(summary.average)
+    for name, rows in trivial.groupby("model", sort=False):
+        by_size = rows.groupby("size")["score"]
+        theirs = by_size.agg(summary.average)
+        shared = theirs.index.intersection(ours.index)
+        if shared.empty or name == summary.best_model == "baseline":
             continue
         size = int(shared.max())
         # Renamed, because a user's model may be called "batch".
-        pair = pd.concat([own.assign(model="model"), scores])
-        compared = curves.compare(pair[pair["size"] == size], metric, pilot_size)
+        pair = pd.concat([own.assign(model="model"), rows])
+        compared = curves.compare(pair[pair["size"] == size], None, pilot_size(summary.facts))
         lead = _lead(compared, "model", str(name))
         if not lead.sizes:
             continue
         gap = Estimate(lead.value[0], lead.low[0], lead.high[0])
-        ours, theirs = (compared.scale.error(float(m[size])) for m in (own_medians, medians))
+        our_error, their_error = (scale.error(float(line[size])) for line in (ours, theirs))
+        signal = summary.signal if name == "constant" else None
         found.append(
             Reference(
                 name=str(name),
-                description=_DESCRIPTIONS.get(str(name), str(name)),
-                medians=Line(medians.index.tolist(), medians.tolist()),
+                description=methods.trivial([str(name)]),
+                measured=_line(theirs),
+                medians=_line(by_size.median()),
                 size=size,
-                score=float(medians[size]),
+                score=float(theirs[size]),
                 lead=gap,
-                skill=1 - ours / theirs if theirs else None,
-                beaten=_beaten(gap) if ours < theirs else "no",
+                skill=1 - our_error / their_error if their_error else None,
+                beaten=_beaten(gap, signal) if our_error < their_error else "no",
             )
         )
     return found
 
 
 def beside_references(curve: Curve, references: list[Reference], scale: Scale) -> Curve:
-    """Add how a curve's median stands against the trivial predictors' at its largest size."""
-    size, own = curve.medians.sizes[-1], scale.error(curve.medians.scores[-1])
+    """Add how a curve stands against the trivial predictors at its largest size."""
+    size, own = curve.measured.sizes[-1], scale.error(curve.measured.scores[-1])
     errors = {
-        other.name: scale.error(other.medians.scores[other.medians.sizes.index(size)])
+        other.name: scale.error(other.measured.scores[other.measured.sizes.index(size)])
         for other in references
-        if other.name != curve.model and size in other.medians.sizes
+        if other.name != curve.model and size in other.measured.sizes
     }
     return replace(
         curve,
@@ -109,11 +107,17 @@ def beside_references(curve: Curve, references: list[Reference], scale: Scale) -
     )
 
 
-def _beaten(lead: Estimate) -> Literal["yes", "unclear", "no"]:
+def _beaten(lead: Estimate, signal: bool | None) -> Literal["yes", "unclear", "no"]:
+    """Repeats share their patients, so against guessing a permutation test is better evidence."""
     if lead.value <= 0:
         return "no"
     # A single repeat has no interval, and the difference is all there is to go by.
-    return "yes" if lead.low > 0 or math.isinf(lead.low) else "unclear"
+    clear = (lead.low > 0 or math.isinf(lead.low)) if signal is None else signal
+    return "yes" if clear else "unclear"
+
+
+def _line(scores: pd.Series) -> Line:
+    return Line(scores.index.tolist(), scores.tolist())
 
 
 def _lead(compared: curves.Comparison, model: str, other: str) -> Series:

@@ -5,7 +5,14 @@ const formatCount = (value) => Math.round(value).toLocaleString("en-US");
 const formatRough = (value) => formatCount(Number(value.toPrecision(3)));
 const formatScore = (value) =>
   value.toLocaleString("en-US", { minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
-const UNTESTED = "That is outside the range in which forecasts have been tested.";
+
+function formatRange(value, low, high, unit) {
+  const least = `at least ${formatRough(low)}`;
+  if (value === Infinity) return low ? `${least} ${unit}, probably never` : "probably never";
+  const amount = `${formatRough(value)} ${unit}`;
+  if (high === Infinity) return `${amount} (${low ? least : "possibly none"}, possibly never)`;
+  return low === high ? amount : `${amount} (${formatRough(low)} to ${formatRough(high)})`;
+}
 
 function scoreAt(sizes, scores, size) {
   const right = Math.max(sizes.findIndex((known) => known >= size), 1);
@@ -26,7 +33,7 @@ function sizeFor({ sizes, largest }, scores, target, higherIsBetter) {
 function amounts(data, size) {
   if (!data.design) return [["Training size", size]];
   const [trainFraction, reserve, collected] = data.design;
-  const total = Math.ceil(size / trainFraction - 1e-9) + reserve;
+  const total = Math.ceil(size / trainFraction - 1e-6) + reserve;
   return [
     ["Training size", size],
     ["Total to collect", total],
@@ -39,34 +46,34 @@ function describeSize(data, band, size) {
   if (!(size >= first && size <= last)) {
     return `Type a size from ${formatCount(first)} to ${formatCount(last)}.`;
   }
-  const [value, low, high] = [band.value, band.low, band.high].map((scores) =>
-    formatScore(scoreAt(band.sizes, scores, size)),
-  );
+  const scores = [band.value, band.low, band.high].map((line) => scoreAt(band.sizes, line, size));
+  const [value, low, high] = scores.map(formatScore);
+  const auroc = data.asAuroc ? `, an AUROC of ${(1 - scores[0]).toFixed(3)}` : "";
   return [
-    `Expected ${data.metric}: ${value} (${data.level} interval ${low} to ${high})`,
+    `Expected ${data.metric}: ${value} (${data.level} interval ${low} to ${high})${auroc}`,
     ...amounts(data, size).slice(1).map(([name, n]) => `${name}: ${formatCount(n)} ${data.unit}`),
-    size > band.testedReach ? UNTESTED : "",
+    size > band.testedReach ? data.untested : "",
   ].join("\n");
 }
 
 function describeTarget(data, band, target) {
   if (Number.isNaN(target)) return "Type the score that you want to reach.";
+  if (data.asAuroc && target > 0.5 && target <= 1) {
+    const meant = Number((1 - target).toFixed(6));
+    return `That AAC is worse than guessing. For an AUROC of ${target}, type ${meant}.`;
+  }
   const edges = data.higherIsBetter ? [band.high, band.low] : [band.low, band.high];
   const sizes = [band.value, ...edges].map((scores) =>
     sizeFor(band, scores, target, data.higherIsBetter),
   );
-  if (sizes[1] === Infinity) return "Out of reach for this model, however much data is added.";
+  if (sizes[1] === Infinity) return "Out of reach: no amount of data is forecast to bring it.";
   const [value, low, high] = sizes.map((size) => amounts(data, size));
-  const lines = value.map(([name, n], row) => {
-    const least = formatRough(low[row][1]);
-    if (n === Infinity) return `${name}: at least ${least} ${data.unit}, probably never`;
-    const most = high[row][1];
-    const range =
-      most === Infinity ? `at least ${least}, possibly never` : `${least} to ${formatRough(most)}`;
-    return `${name}: ${formatRough(n)} ${data.unit} (${range})`;
-  });
+  const lines = value.map(
+    ([name, n], row) => `${name}: ${formatRange(n, low[row][1], high[row][1], data.unit)}`,
+  );
+  if (sizes[0] <= band.largest) lines.push("The model is expected to reach this already.");
   const shown = sizes[0] === Infinity ? sizes[1] : sizes[0];
-  return [...lines, shown > band.testedReach ? UNTESTED : ""].join("\n");
+  return [...lines, shown > band.testedReach ? data.untested : ""].join("\n");
 }
 
 for (const form of document.querySelectorAll(".calculator")) {

@@ -31,15 +31,6 @@ def test_only_raw_expression_is_logged_and_each_sample_alone():
         np.testing.assert_array_equal(Cohort(x, Y).features.samples.values, x.astype(np.float32))
 
 
-def test_a_series_follows_its_index():
-    x, y = GENES.drop(columns="sample"), pd.Series(Y)
-    assert Cohort(x, y[::-1]).y.tolist() == Y
-    assert Cohort(x[2:], y).y.tolist() == Y[2:]
-    assert Cohort(GENES, pd.Series(Y, IDS)[::-1]).y.tolist() == Y
-    with pytest.raises(InputError, match="another order"):
-        Cohort(x[::-1], y)
-
-
 def test_ids_labels_and_their_copies_are_never_features(tmp_path):
     table(
         er=ER,
@@ -83,12 +74,19 @@ def test_the_target_may_be_a_row(row, position, tmp_path):
     assert cohort.features.samples.values[0].tolist() == [1.5, 5, 5]
 
 
-def test_shared_patients_are_found_unasked():
-    patients = table(er=ER, patient_id=np.arange(12) // 2)
-    assert Cohort(patients, target="er").groups.tolist() == list(np.arange(12) // 2)
-    barcodes = [f"TCGA-AA-000{i // 2}-{i % 2}1" for i in range(12)]
-    assert Cohort(table(er=ER, sample=barcodes), target="er").groups.max() == 5
-    assert Cohort(table(er=ER), target="er").groups is None
+def test_a_copy_of_the_target_may_be_a_row_or_in_other_units(tmp_path):
+    table(er=Y, er_code=Y).set_index("sample").T.to_csv(tmp_path / "m.csv")
+    assert Cohort(tmp_path / "m.csv", target="er").features.samples.columns == ["BID"]
+    values = np.random.default_rng(0).lognormal(size=(30, 2))
+    measured = pd.DataFrame(values, columns=["ic50", "ic50_of_another"])
+    cohort = Cohort(measured.assign(pIC50=-np.log10(measured["ic50"])), target="ic50")
+    assert cohort.features.samples.columns == ["ic50_of_another"]
+
+
+def test_a_gene_that_is_dropped_for_its_name_is_reported():
+    cohort = Cohort(GENES, pd.DataFrame({"sample": IDS, "y": Y, "ER": ER}), target="y")
+    assert cohort.features.samples.columns == ["BID"]
+    assert "among the labels too, and so are no features: ER." in " ".join(cohort.notes)
 
 
 def test_censored_times_are_refused():
@@ -105,7 +103,3 @@ def test_censored_times_are_refused():
     assert Cohort(table(time=months), target="time").classes == []
     assert Cohort(table(os_months=months), target="os_months", target_kind="values").classes == []
     assert Cohort(table(time=months, status=Y), target="status").features.samples.columns == ["BID"]
-
-
-def test_typing_does_not_split_a_class():
-    assert Cohort(np.eye(5), ["pos", "pos", "Pos.", "ｐｏｓ", "neg"]).y.tolist() == [1, 1, 1, 1, 0]

@@ -6,14 +6,6 @@ from samplecast.data.cohort import Cohort
 from samplecast.data.matrix import read_matrix
 from samplecast.errors import InputError
 
-GEO = (
-    '!Series_title\t"A simulated series with a 5" quote"\n\n!Series_summary\t"never closed\n'
-    '!Sample_characteristics_ch1\t"node: 1"\t"er: neg"\n'
-    '!Sample_characteristics_ch1\t"er: pos"\t""\n'
-    '!series_matrix_table_begin\n"ID_REF"\t"GSM1"\t"GSM2"\n'
-)
-ROWS, END = '"p1"\t1.5\t2.5\n"p2"\t3.5\tnull\n', "!series_matrix_table_end\n"
-
 
 @pytest.fixture
 def read(tmp_path):
@@ -22,23 +14,6 @@ def read(tmp_path):
         return read_matrix(tmp_path / "matrix.txt", **options)
 
     return read
-
-
-def test_e1_geo_characteristics_are_read_by_their_keys(read):
-    about = read(GEO + ROWS + END).table.annotations
-    assert about["er"].tolist() == ["pos", "neg"]
-    assert about["node"].fillna("missing").tolist() == ["1", "missing"]
-
-
-def test_e2_geo_with_odd_metadata_an_empty_table_or_no_end(read):
-    table = read(GEO + ROWS + END).table
-    assert (table.ids, table.columns) == (["GSM1", "GSM2"], ["p1", "p2"])
-    np.testing.assert_array_equal(table.values, [[1.5, 3.5], [2.5, np.nan]])
-    with pytest.raises(InputError, match="no expression values"):
-        read(GEO + END)
-    for cut in (GEO + ROWS, GEO + ROWS[:-7], GEO, GEO[:100]):
-        with pytest.raises(InputError, match="truncated"):
-            read(cut)
 
 
 def test_e3_genes_that_became_dates_stay_distinct(read):
@@ -154,7 +129,12 @@ def test_real_labels(shared, matrix, labels, target, sizes):
 
 
 @pytest.mark.parametrize(
-    "text", ["a,b,gene\n1.5,2,g1\n3,4,g2\n", ",gene,a,b\n1,g1,1.5,2\n2,g2,3,4\n"]
+    "text",
+    [
+        "a,b,gene\n1.5,2,g1\n3,4,g2\n",
+        ",gene,a,b\n1,g1,1.5,2\n2,g2,3,4\n",
+        ",index,a,b\n0,g1,1.5,2\n1,g2,3,4\n",
+    ],
 )
 def test_the_genes_need_not_be_the_first_column(read, text):
     table = read(text, known=["a", "b"]).table

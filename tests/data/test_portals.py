@@ -57,10 +57,56 @@ def test_model_table_joins_ids_to_names_and_keeps_lookalikes_apart():
     assert pairs(screen) == {("13", "x"): 2, ("13", "y"): 3}
 
 
-def test_grids_and_transposed_features():
+def test_grids_and_transposed_features(tmp_path):
     grid = LONG.pivot_table("auc", "cell", "drug")
     for responses in (grid, grid.T, grid.rename_axis(index=None)):
         assert pairs(Screen(responses, CELLS.set_index("cell").T, DRUGS)) == PAIRS
+    pd.concat([grid - 0.05, grid + 0.05], axis=1).to_csv(tmp_path / "replicates.csv")
+    assert pairs(Screen(tmp_path / "replicates.csv", CELLS, DRUGS)) == PAIRS
+
+
+def test_row_numbers_are_no_drug_ids(tmp_path):
+    DRUGS.to_csv(tmp_path / "drugs.csv")
+    responses = LONG.assign(drug_id=LONG["drug"].map({"x": 1, "y": 0}))
+    assert pairs(Screen(responses, CELLS, tmp_path / "drugs.csv")) == PAIRS
+
+
+def test_the_response_is_never_a_feature():
+    merged = LONG.merge(CELLS)
+    with pytest.raises(InputError, match="table of cells has the response 'auc'"):
+        Screen(merged, merged, DRUGS)
+
+
+@pytest.mark.parametrize(("cell", "drug"), [("depmap_id", "broad_id"), ("ccle_name", "name")])
+def test_a_simulated_file_in_prisms_secondary_layout(cell, drug, tmp_path):
+    curves = pd.DataFrame(
+        {
+            "broad_id": "BRD-" + LONG["drug"],
+            "depmap_id": "ACH-" + LONG["cell"],
+            "ccle_name": LONG["cell"] + "_LUNG",
+            "screen_id": "HTS002",
+            "r2": 0.5,
+            "auc": LONG["auc"] + 0.7,
+            "ic50": np.nan,
+            "name": LONG["drug"],
+            "target": "EGFR, ERBB2",
+            "passed_str_profiling": True,
+        }
+    )
+    failed = curves[:1].assign(depmap_id=np.nan, ccle_name=np.nan, passed_str_profiling=False)
+    pd.concat([curves, failed]).to_csv(tmp_path / "curves.csv", index=False, na_rep="NA")
+    tables = features("id", curves[cell].unique()), features("id", curves[drug].unique())
+    expected = curves.set_index([cell, drug])["auc"].to_dict()
+    assert pairs(Screen(tmp_path / "curves.csv", *tables)) == pytest.approx(expected)
+
+
+def test_a_simulated_grid_in_prisms_primary_layout(shared, tmp_path):
+    info = shared / "formats/drug/prism/primary_replicate_collapsed_treatment_info.csv"
+    grid = LONG.pivot_table("auc", "cell", "drug").rename_axis(None)
+    grid.columns = list(pd.read_csv(info)["column_name"][:2])
+    grid.to_csv(tmp_path / "changes.csv", na_rep="NA")
+    expected = grid.stack().dropna().to_dict()
+    assert pairs(Screen(tmp_path / "changes.csv", CELLS, info)) == expected
 
 
 def test_unusual_column_names_are_told_by_content_or_by_option():

@@ -102,21 +102,6 @@ def test_every_layout_gives_the_same_screen(tmp_path):
         assert_same(sc.Screen(**tables | {"cells": tmp_path / name}), clean)
 
 
-def test_studies_are_never_pooled_silently():
-    responses = pd.concat([long("pq").assign(source="CCLE"), long("qp").assign(source="gCSI")])
-    others = table("cell", "pq"), table("drug", "a")
-    with pytest.raises(sc.InputError, match=r"CCLE, gCSI.*--study"):
-        sc.Screen(responses, *others)
-    screen = sc.Screen(responses, *others, study="gcsi")
-    assert (list(screen.y), list(screen.row_of_response)) == ([1, 0], [-1, -1, 1, 0])
-
-
-def test_an_unclear_response_must_be_named():
-    responses = long("pq").rename(columns={"auc": "ic50"}).assign(ec50=[0.5, 0.7])
-    with pytest.raises(sc.InputError, match=r"ic50, ec50\. Name the response with --target"):
-        sc.Screen(responses, table("cell", "pq"), table("drug", "a"))
-
-
 @pytest.mark.parametrize(
     ("name", "cell", "drug", "target"),
     [

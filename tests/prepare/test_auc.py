@@ -201,3 +201,12 @@ def test_an_input_is_never_overwritten(tmp_path):
         with pytest.raises(InputError, match="overwrite an input"):
             prepare_auc(path, out)
     assert path.read_bytes() == before
+
+
+@pytest.mark.parametrize("row", ["A,d,0.1,0,6,1", "A,d,0.6,1"])
+def test_a_row_with_shifted_cells_is_refused(row, tmp_path):
+    lines = curve(hill()).assign(plate=1).to_csv(index=False).splitlines()
+    lines[4] = row
+    (tmp_path / "doses.csv").write_text("\n".join(lines))
+    with pytest.raises(InputError, match=r"Line 5 of .*doses.csv has [46] fields"):
+        prepare_auc(tmp_path / "doses.csv")

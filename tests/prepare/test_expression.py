@@ -173,3 +173,10 @@ def test_all_real_landmarks_are_found_in_a_list_with_every_id(shared, kind, mirr
     assert list(table)[1:] == list(landmarks["symbol"])
     assert numbers(table) == pytest.approx(values)
     assert mirror.asked == []
+
+
+def test_a_label_may_be_named_sample(tmp_path):
+    table = pd.DataFrame({"id": list("pqrs"), "sample": list("aabb"), "TP53": 1.5, "AB": 2})
+    prepared = prepare_expression(table, tmp_path / "x.csv", label_columns="AB")
+    assert prepared.to_dict("list") == {"sample": list("pqrs"), "TP53": [1.5] * 4}
+    assert list(pd.read_csv(tmp_path / "x.labels.csv")) == ["sample", "sample (2)", "AB"]

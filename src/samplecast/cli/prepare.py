@@ -56,6 +56,7 @@ def auc(
     experiment_column: Column = None,
 ) -> None:
     """Fit Hill curves to dose-response measurements, and write each one's AUC."""
+    from samplecast.data.columns import counted
     from samplecast.prepare.auc import prepare_auc
     from samplecast.prepare.output import beside, check_output
 
@@ -78,8 +79,9 @@ def auc(
         plot=figure,
         jobs=jobs,
     )
-    cells, drugs = table["cell"].nunique(), table["drug"].nunique()
-    print(f"Wrote {out}: {len(table):,} AUCs of {cells:,} cell lines and {drugs:,} drugs.")
+    cells = counted(table["cell"].nunique(), "cell line")
+    drugs = counted(table["drug"].nunique(), "drug")
+    print(f"Wrote {out}: {counted(len(table), 'AUC')} of {cells} and {drugs}.")
     if figure:
         print(f"Check the fits in {figure}")
 
@@ -121,7 +123,7 @@ def expression(
         normalize=normalize,
         log=log,
         samples_in=samples_in,
-        label_columns=[name.strip() for name in label_columns.split(",") if name.strip()],
+        label_columns=label_columns,
         sheet=sheet,
     )
     print(f"Wrote {out}: {len(table):,} samples and {table.shape[1] - 1:,} genes.")

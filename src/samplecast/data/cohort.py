@@ -9,7 +9,8 @@ import pandas as pd
 
 from samplecast.arrays import Indices
 from samplecast.data import targets, variables
-from samplecast.data.columns import counted, find_column, listing, require_column
+from samplecast.data.columns import as_list, as_name, counted, find_column, listing, require_column
+from samplecast.data.groups import asked_groups, evident_groups
 from samplecast.data.labels import Labels
 from samplecast.data.matrix import read_matrix
 from samplecast.data.reading import Reading, reading_of
@@ -17,23 +18,14 @@ from samplecast.data.recipe import input_files, recipe_of
 from samplecast.data.sources import describe
 from samplecast.errors import InputError
 
-_PATIENT_COLUMNS = (
-    "patient",
-    "patient_id",
-    "subject",
-    "subject_id",
-    "donor",
-    "donor_id",
-    "individual",
-)
-
 
 class Cohort:
     """Features and labels as paths, DataFrames or arrays. The labels may be among the features.
 
     `target` is the column to predict, and `target_kind` ("classes" or "values") overrides what it
     looks like. `positive` names the positive class, against all others. `group` keeps a patient's
-    samples together. `batch` and `covariates` are compared with the features, and `ignore` lists
+    samples together: a column, a value for each sample, or "none" to group not even the patients
+    that are evident. `batch` and `covariates` are compared with the features, and `ignore` lists
     columns that are none. `log` is "auto", "yes" or "no". `samples_in` ("rows" or "columns"),
     `id_column` and `sheet` are for files in which those cannot be told.
 
@@ -57,10 +49,10 @@ class Cohort:
         id_column: str | None = None,
         sheet: str | None = None,
     ) -> None:
-        covariates, ignore = _names(covariates), _names(ignore)
+        covariates, ignore = as_list(covariates), as_list(ignore)
         group_name = group if isinstance(group, str) else None
         inputs = {"features": features, "labels": labels}
-        options = {"target": target, "positive": None if positive is None else str(positive)}
+        options = {"target": target, "positive": None if positive is None else as_name(positive)}
         options |= {"group": group_name, "batch": batch, "log": log, "target_kind": target_kind}
         options |= {"samples_in": samples_in, "id_column": id_column, "sheet": sheet}
         self.files = input_files(inputs)
@@ -70,18 +62,10 @@ class Cohort:
 
         given = None if labels is None else Labels(labels, target)
         roles = [name for name in (target, group_name, batch, *covariates, *ignore) if name]
-        if isinstance(features, str | PathLike | pd.DataFrame):
-            known = given.possible_ids() if given else []
-            # A gene may have a label's name in another case, so only what is lacking is looked for.
-            inside = [
-                name for name in roles if not (given and find_column(given.frame.columns, name))
-            ]
-            layout = {"samples_in": samples_in, "id_column": id_column, "sheet": sheet}
-            reading = read_matrix(features, known=known, labels=inside, kind="sample", **layout)
-        else:
-            reading = _from_array(features)
+        layout = {"samples_in": samples_in, "id_column": id_column, "sheet": sheet}
+        reading = _read_features(features, given, roles, layout)
         self.notes = list(reading.notes)
-        about, where = reading.table.annotations, describe(features, "the features")
+        about, where = reading.table.annotations, describe(features, "the table of features")
         if given:
             name = self._target_name(given.frame, target, given.where, about)
             joined, notes = given.aligned(reading, features, [name, *roles])
@@ -106,9 +90,13 @@ class Cohort:
             "batch": [column(batch, "batch")] if batch else [],
             "covariates": [column(name, "covariates") for name in covariates],
         }
-        if self.target in (*compared["batch"], *compared["covariates"]):
+        grouped_by = None
+        if group_name and (group_name.casefold() != "none" or find_column(about.columns, "none")):
+            grouped_by = column(group_name, "group")
+        taken = {*compared["batch"], *compared["covariates"], *filter(None, [grouped_by])}
+        if self.target in taken:
             raise InputError(
-                f"{self.target!r} is the target, so it cannot be compared with. Drop it."
+                f"{self.target!r} is the target. Leave it out of --group, --batch and --covariates."
             )
         self.batch, self.covariates = (
             variables.encoded(about[names], ids, len(self.classes), role == "batch")
@@ -116,23 +104,19 @@ class Cohort:
             else None
             for role, names in compared.items()
         )
-        taken = {self.target, *compared["batch"], *compared["covariates"]}
-        taken |= {column(name, "ignore") for name in ignore}
-        if group_name:
-            taken.add(name := column(group_name, "group"))
-            group = about[name]
-        elif group is not None:
-            group = _per_sample(group, len(y)).iloc[rows]
-        self.groups = self._groups(group, about, ids)
-        if given and not set(reading.table.columns) <= set(given.frame.columns):
-            taken |= set(given.frame.columns)
-        leaks = variables.copies_of_label(reading, rows, self.target, self.y)
-        leaks += targets.follow_up_times(self.target, reading.table.columns)
-        if leaks := [name for name in leaks if name not in taken]:
-            self.notes.append(
-                f"These give {self.target!r} away, and are no features: {listing(leaks)}."
-            )
-            taken |= set(leaks)
+
+        self.groups: Indices | None = None
+        if grouped_by:
+            self.groups, notes = asked_groups(about[grouped_by], ids)
+        elif group is None:
+            self.groups, notes = evident_groups(about.drop(columns=self.target), ids)
+        elif not group_name:
+            lined_up, _ = Labels(group, "group", "`group`").aligned(reading, features, ["group"])
+            self.groups, notes = asked_groups(lined_up.iloc[rows, -1], ids)
+        self.notes += [] if self.groups is None else notes
+
+        taken |= {self.target, *(column(name, "ignore") for name in ignore)}
+        taken |= self._labels_among_features(reading, given, rows, taken)
         self.features = variables.features_of(
             reading, rows, taken, len(self.classes), log, self.notes
         )
@@ -153,10 +137,13 @@ class Cohort:
         # A CLS file has one column, and no name for it.
         if len(candidates) == 1 and (target is None or list(about.columns) == ["class"]):
             return candidates[0]
-        problem = f"{where} has no column {target!r}" if target else "Name the label with --target"
-        raise InputError(
-            f"{problem}. It could be {listing(candidates, 30) or 'a column of numbers'}."
+        problem = (
+            f"{where} has no column {target!r}."
+            if target
+            else f"The label in {where} is not evident."
         )
+        choices = f": it could be {listing(candidates, 30)}" if candidates else ", or give --labels"
+        raise InputError(f"{problem} Name its column with --target{choices}.")
 
     def _describe_target(self, samples: int) -> None:
         if samples > len(self.y):
@@ -169,49 +156,48 @@ class Cohort:
             positive = f" The positive one is {self.classes[1]}." * (len(self.classes) == 2)
             self.notes.append(f"The classes of {self.target!r} are {sizes}.{positive}")
 
-    def _groups(
-        self, group: pd.Series | None, about: pd.DataFrame, ids: list[str]
-    ) -> Indices | None:
-        """Unasked too: one patient on both sides of a split would be a leak."""
-        asked = group is not None
-        if group is None:
-            patient = find_column(about.columns, *_PATIENT_COLUMNS)
-            group = about[patient] if patient else _patients_in(ids)
-        # A sample whose group is unknown is a group of its own.
-        names = zip(targets.labels_of(group), ids, strict=True)
-        keys = [
-            f"group {name}" if isinstance(name, str) else f"sample {own}" for name, own in names
-        ]
-        codes, distinct = pd.factorize(np.array(keys, object))
-        if not asked and len(distinct) == len(ids):
-            return None
-        self.notes.append(
-            f"Samples with the same {group.name or 'group'} stay on one side of every split, and "
-            f"sizes count those {len(distinct):,} groups."
-        )
-        return np.asarray(codes)
+    def _labels_among_features(
+        self, reading: Reading, given: Labels | None, rows: Indices, taken: set[str]
+    ) -> set[str]:
+        """Columns beyond those `taken` that would tell the learners an outcome."""
+        columns, in_both = reading.table.columns, set[str]()
+        # One table may have been given as both the features and the labels.
+        if given and not set(columns) <= set(given.frame.columns):
+            in_both = set(given.frame.columns) - taken
+        if numeric := [name for name in columns if name in in_both]:
+            self.notes.append(
+                f"These are among the labels too, and so are no features: {listing(numeric)}. "
+                "To use one, rename it in either table."
+            )
+        leaks = variables.copies_of_label(reading, rows, self.target, self.y)
+        leaks += targets.follow_up_times(self.target, columns)
+        if leaks := [name for name in leaks if name not in taken | in_both]:
+            self.notes.append(
+                f"These give {self.target!r} away, and are no features: {listing(leaks)}."
+            )
+        return in_both | set(leaks)
 
 
-def _patients_in(ids: list[str]) -> pd.Series:
-    """A TCGA barcode starts with its patient's."""
-    if all(name.startswith(("TCGA-", "TCGA.")) for name in ids):
-        return pd.Series([name[:12] for name in ids], name="TCGA patient")
-    return pd.Series(ids, name="sample id")
-
-
-def _names(names: str | Sequence[str]) -> list[str]:
-    names = names.split(",") if isinstance(names, str) else names
-    return [str(name).strip() for name in names if str(name).strip()]
-
-
-def _per_sample(values: Any, samples: int) -> pd.Series:
-    if len(values) != samples:
-        raise InputError(f"`group` has {len(values):,} values, for {samples:,} samples.")
-    return pd.Series(np.asarray(values))
+def _read_features(
+    features: Any, given: Labels | None, roles: list[str], layout: dict[str, Any]
+) -> Reading:
+    if not isinstance(features, str | PathLike | pd.DataFrame):
+        return _from_array(features)
+    if given is None:
+        return read_matrix(features, labels=roles, **layout)
+    # A gene may have a label's name in another case, so only what is lacking is looked for.
+    inside = [name for name in roles if not find_column(given.frame.columns, name)]
+    known, expected = given.possible_ids(), len(given.frame)
+    return read_matrix(features, known=known, expected=expected, labels=inside, **layout)
 
 
 def _from_array(features: Any) -> Reading:
-    array = np.asarray(features.toarray() if hasattr(features, "toarray") else features)
+    try:
+        array = np.asarray(features.toarray() if hasattr(features, "toarray") else features)
+    except ValueError:
+        raise InputError(
+            "The features' rows differ in length. Give NaN for what is missing."
+        ) from None
     if array.ndim != 2:
         raise InputError(f"The features have shape {array.shape}. Give a row for each sample.")
     names = [f"x{index}" for index in range(array.shape[1])]

@@ -16,14 +16,17 @@ MISSING_WORDS = ("", "NA", "N/A", "NaN", "nan", "null", "NULL", "None", "#N/A", 
 _GROUPED = r"[-+]?[1-9]\d{{0,2}}({0}\d{{3}})+({1}\d+)?"
 GROUPED_BY_COMMAS = re.compile(_GROUPED.format(",", r"\."))
 GROUPED_BY_POINTS = re.compile(_GROUPED.format(r"\.", ","))
+_PUNCTUATION = re.compile(r"[\W_]+")
 _PLAIN_NUMBER = r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
 _WITH_COMMA = r"[-+]?\d*,\d+([eE][-+]?\d+)?%?|[-+]?\d+(,\d{3})+(\.\d+)?"
 # BID and MID are a gene and a descriptor, so a bare ending is not enough.
 _ID_NAME = re.compile(r"(?i:[ _.-]id$|^id[ _.-]|^unnamed: \d+$)|[a-z]I[Dd]$")
+PATIENT_COLUMNS = ("patient", "patientid", "subject", "subjectid", "donor", "donorid", "individual")
 _ID_NAMES = {
+    *PATIENT_COLUMNS,
     *("", "id", "index", "row", "rowname", "rownames", "name", "barcode", "accession"),
     *("sample", "samples", "sampleid", "samplename", "samplenumber", "specimen", "geoaccession"),
-    *("patient", "patientid", "patientnumber", "subject", "subjectid", "caseid", "mrn"),
+    *("patientnumber", "caseid", "mrn"),
     *("cell", "cellline", "celllinename", "cosmicid", "modelid", "depmapid"),
     *("drug", "drugid", "drugname", "compound", "nsc", "pubchem", "pubchemcid", "pubchemid"),
 }
@@ -33,7 +36,7 @@ _NUMBER_IN_DISGUISE = re.compile(r"\([\d.,]+\)|[\d.,]*\d-|[<>≤≥]=?-?[\d.,]*\
 
 def plain(name: object) -> str:
     """A name without its case, spaces and punctuation."""
-    return re.sub(r"[\W_]+", "", str(name)).casefold()
+    return _PUNCTUATION.sub("", str(name)).casefold()
 
 
 def folded(name: str) -> str:
@@ -49,6 +52,12 @@ def listing(names: Iterable[object], most: int = 8) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def as_list(names: str | Sequence[str]) -> list[str]:
+    """An option's names, given as a list or with commas between them."""
+    names = names.split(",") if isinstance(names, str) else names
+    return [str(name).strip() for name in names if str(name).strip()]
 
 
 def as_name(value: object) -> str:

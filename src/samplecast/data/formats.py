@@ -1,24 +1,31 @@
 """Expression files that carry their own layout: GEO series matrix, GCT, CLS and h5ad."""
 
 import csv
+import re
 from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from samplecast.arrays import Matrix
+from samplecast.data.columns import folded
 from samplecast.data.parquet import PARQUET
 from samplecast.data.reading import Reading, reading_of, split_numbers, texts
 from samplecast.data.sources import as_text, check_size, opened, readable
-from samplecast.data.tables import Table
+from samplecast.data.tables import Table, unique
 from samplecast.data.workbooks import WORKBOOKS
 from samplecast.errors import InputError, require
 
 _GEO_FIELDS = {
-    "!Sample_geo_accession": "geo_accession",
-    "!Sample_title": "title",
-    "!Sample_source_name_ch1": "source_name",
+    "!sample_geo_accession": "geo_accession",
+    "!sample_title": "title",
+    "!sample_source_name_ch1": "source_name",
 }
+# A spreadsheet may add quotes, pad short lines, and change the separator.
+_GEO_KEY = re.compile(r'(?i)[\ufeff" ]*(!s(?:eries|ample)_\w+)[" ]*([\t,;]?)')
+_GCT_MARK = re.compile(r'"?#1\.[23]["\s,;]*')
+_OPENING_LINES = 8
 
 
 def special_format(path: Path) -> str | None:
@@ -26,10 +33,10 @@ def special_format(path: Path) -> str | None:
         return "h5ad" if path.suffix.lower() == ".h5ad" else None
     if ".cls" in [suffix.lower() for suffix in path.suffixes[-2:]]:
         return "cls"
-    first = next(filter(str.strip, _head(path, 5)), "")
-    if first.lstrip('"').startswith(("!Series_", "!Sample_")):
+    head = _head(path, _OPENING_LINES)
+    if any(map(_GEO_KEY.match, head)):
         return "geo"
-    return "gct" if first.rstrip("\t, ") in ("#1.2", "#1.3") else None
+    return "gct" if any(map(_GCT_MARK.fullmatch, head)) else None
 
 
 def read_geo_labels(path: Path) -> tuple[pd.DataFrame, int, int]:
@@ -38,15 +45,20 @@ def read_geo_labels(path: Path) -> tuple[pd.DataFrame, int, int]:
     start = None
     with opened(path) as file, as_text(file) as lines:
         for number, line in enumerate(lines, 1):
-            key = line[:40].partition("\t")[0].strip('\ufeff"\r\n ')
+            if not (found := _GEO_KEY.match(line)):
+                continue
+            key, separator = found[1].lower(), found[2] or "\t"
             if key == "!series_matrix_table_begin":
                 start = number
             elif key == "!series_matrix_table_end" and start:
                 labels = pd.DataFrame({k: pd.Series(v, dtype=object) for k, v in fields.items()})
                 return labels.sort_index(), start, number - start - 2
-            elif key in _GEO_FIELDS or key.startswith("!Sample_characteristics"):
-                # Not by the csv module: GEO does not escape quotes inside a value.
-                for sample, cell in enumerate(line.rstrip("\r\n").split("\t")[1:]):
+            elif key in _GEO_FIELDS or key.startswith("!sample_characteristics"):
+                if separator == "\t":  # Not by the csv module: GEO leaves quotes unescaped.
+                    cells = line.split(separator)
+                else:
+                    cells = next(csv.reader([line], delimiter=separator))
+                for sample, cell in enumerate(cells[1:]):
                     _record(fields, key, sample, cell.strip().strip('"').strip())
     raise InputError(f"{path} is truncated: its table does not end. Download it again.")
 
@@ -73,37 +85,52 @@ def read_geo(path: Path) -> Reading:
     table = Table(path, skip=start)
     frame = table.read(text=table.names[:1], compact=True)
     frame = frame[~frame.iloc[:, 0].astype(str).str.startswith("!")]
-    _, values, notes = split_numbers(frame, set(table.names[:1]), str(path), all_numbers=True)
-    samples = table.written[1:]
+    samples, values, notes = _samples_of(table, frame, 1)
     if "geo_accession" in labels:
         labels = labels.set_index("geo_accession").reindex(samples)
     labels = labels.reset_index(drop=True).reindex(range(len(samples)))
-    return reading_of(samples, texts(frame.iloc[:, 0]), values.T, labels, notes=notes)
+    return reading_of(samples, texts(frame.iloc[:, 0]), values, labels, notes=notes)
 
 
 def read_gct(path: Path) -> Reading:
-    head = _head(path, 2000)
+    head = _head(path, 2 * _OPENING_LINES)
+    mark = next(number for number, line in enumerate(head) if _GCT_MARK.fullmatch(line))
+    start = next((n for n in range(mark + 1, len(head)) if re.search(r"\w", head[n])), mark)
     try:
-        sizes = [int(number) for number in head[1].replace(",", " ").split()]
+        sizes = [int(number) for number in re.findall(r'[^\s,;"]+', head[start])]
         rows, samples, about_rows, about_samples = sizes if len(sizes) == 4 else (*sizes, 1, 0)
-    except (ValueError, IndexError):
-        raise InputError(f"Line 2 of {path} must give the matrix's size, as GCT has it.") from None
+    except ValueError:
+        raise InputError(
+            f"Line {mark + 2} of {path} must give the numbers of genes and samples, as in "
+            "'1000 35'. Add that line."
+        ) from None
     check_size(rows * samples, path)
-    table = Table(path, skip=2)
+    table = Table(path, skip=start + 1)
     about = table.names[: about_rows + 1]
-    frame = table.read(text=about, compact=not about_samples)
-    label_rows = list(csv.reader(head[3 : 3 + about_samples], delimiter="\t"))
-    labels = pd.DataFrame({row[0]: pd.Series(row[len(about) :]) for row in label_rows})
-    frame = frame.iloc[about_samples:]
-    places, values, notes = split_numbers(frame, set(about), str(path), all_numbers=True)
-    ids = [table.written[place] for place in places if table.written[place]]
+    frame = table.read(text=about, compact=not about_samples).iloc[about_samples:]
+    ids, values, notes = _samples_of(table, frame, len(about))
+    labels = None
+    if about_samples:
+        # Again as text, where 'None' and '01' are labels.
+        opening = next(table.chunks(text=table.names, rows=2 * about_samples + _OPENING_LINES))
+        labels = opening.iloc[:about_samples, len(about) : len(about) + len(ids)].T
+        labels.columns = pd.Index(unique(texts(opening.iloc[:about_samples, 0])))
     if (len(frame), len(ids)) != (rows, samples):
         notes.append(
             f"Warning: {path} promises {rows:,} features of {samples:,} samples, and holds "
-            f"{len(frame):,} of {len(ids):,}. It may be truncated."
+            f"{len(frame):,} of {len(ids):,}. Unless you edited it, download it again."
         )
-    columns = texts(frame.iloc[:, 0])
-    return reading_of(ids, columns, values.T[: len(ids)], labels, frame[about[1:]], notes)
+    return reading_of(ids, texts(frame.iloc[:, 0]), values, labels, frame[about[1:]], notes)
+
+
+def _samples_of(
+    table: Table, frame: pd.DataFrame, first: int
+) -> tuple[list[str], Matrix, list[str]]:
+    """Every named column from the `first` on is a sample: their ids, rows of values, and notes."""
+    names = zip(table.names[first:], table.written[first:], strict=True)
+    others = {*table.names[:first], *(name for name, written in names if not written)}
+    places, values, notes = split_numbers(frame, others, table.where, all_numbers=True)
+    return [table.written[place] for place in places], values.T, notes
 
 
 def read_cls(path: Path) -> pd.DataFrame:
@@ -115,27 +142,38 @@ def read_cls(path: Path) -> pd.DataFrame:
     labels = [label for line in lines[2:] for label in line]
     if len(lines) < 3 or lines[0][0] != str(len(labels)):
         raise InputError(
-            f"{path} is no CLS file of as many labels as its first line says. Mend it."
+            f"{path} has {len(labels):,} labels from its third line on. A CLS file starts with "
+            "that number, then a line of classes. Correct it, and use no spaces within a label."
         )
-    classes = " ".join(lines[1]).lstrip("# ").split()
-    if not set(labels) <= set(classes):
-        by_number = {str(number): name for number, name in enumerate(classes)}
-        by_order = dict(zip(dict.fromkeys(labels), classes, strict=False))
-        names = by_number if set(labels) <= set(by_number) else by_order
+    classes, codes = " ".join(lines[1]).lstrip("# ").split(), list(dict.fromkeys(labels))
+    # Where any label is a class's name, the others are misspelt ones, and no codes.
+    if set(map(folded, codes)).isdisjoint(map(folded, classes)):
+        names = {str(number): name for number, name in enumerate(classes)}
+        if not set(codes) <= set(names):
+            names = dict(zip(codes, classes, strict=True)) if len(codes) == len(classes) else {}
         labels = [names.get(label, label) for label in labels]
     return pd.DataFrame({"class": labels})
 
 
 def read_h5ad(path: Path) -> Reading:
-    with readable(path):
-        data = require("anndata", "h5ad").read_h5ad(path)
-    if data.X is None:
-        raise InputError(f"{path} has no expression values in X. Copy a layer there.")
-    check_size(data.n_obs * data.n_vars, path)
-    values = data.X.astype(np.float32)
+    """Only X and the two tables of annotations: layers and graphs can be several times as large."""
+    read = require("anndata.io", "h5ad").read_elem
+    with readable(path), require("h5py", "h5ad").File(path) as file:
+        if not {"X", "obs", "var"} <= set(file):
+            raise InputError(
+                f"{path} lacks X, obs or var. Put the values in X, and write it again."
+            )
+        samples, genes = read(file["obs"]), read(file["var"])
+        if not isinstance(samples, pd.DataFrame):
+            raise InputError(f"{path} has an old layout. Read and write it with today's anndata.")
+        check_size(len(samples) * len(genes), path)
+        values = read(file["X"]).astype(np.float32, copy=False)
     values = values.toarray() if hasattr(values, "toarray") else values
-    ids, columns = (list(map(str, names)) for names in (data.obs_names, data.var_names))
-    return reading_of(ids, columns, values, data.obs, data.var)
+    ids, columns = (list(map(str, about.index)) for about in (samples, genes))
+    return reading_of(ids, columns, values, samples, genes)
+
+
+MATRIX_READERS = {"geo": read_geo, "gct": read_gct, "h5ad": read_h5ad}
 
 
 def _head(path: Path, count: int) -> list[str]:

@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from samplecast.data import formats
-from samplecast.data.columns import as_numbers, find_column, is_id_name, plain
+from samplecast.data.columns import as_numbers, find_column, is_id_name, listing, plain
+from samplecast.data.ids import best_column, holds_names, numbers_rows
 from samplecast.data.names import matches
 from samplecast.data.reading import Reading, reading_of, split_numbers, texts
 from samplecast.data.sources import Source, existing
@@ -34,18 +35,22 @@ def read_matrix(
     *,
     samples_in: str | None = None,
     known: Sequence[str] = (),
+    expected: int | None = None,
     kind: str = "sample",
     labels: Sequence[str] = (),
     id_column: str | None = None,
     sheet: str | None = None,
 ) -> Reading:
-    """`known` ids settle which way the table lies. Columns named in `labels` are no features."""
+    """`known` ids settle which way the table lies, and the `expected` number of samples helps.
+
+    Columns named in `labels` are no features.
+    """
     if samples_in not in (None, "rows", "columns"):
         raise InputError(f"--samples-in is rows or columns, not {samples_in!r}.")
     if not isinstance(source, pd.DataFrame):
-        readers = {"geo": formats.read_geo, "gct": formats.read_gct, "h5ad": formats.read_h5ad}
-        if read := readers.get(formats.special_format(existing(source)) or ""):
-            return read(existing(source))
+        path = existing(source)
+        if read := formats.MATRIX_READERS.get(formats.special_format(path) or ""):
+            return read(path)
     table = Table(source, f"the table of {kind} features", sheet=sheet, matrix=True)
     _refuse_numbers_as_header(table)
     roles = [
@@ -57,7 +62,8 @@ def read_matrix(
         table.column([id_column], "Check --id-column.")
     named = [name for name in table.names if _names_things(name)]
     frame = table.read(text=[*table.names[:1], *named, *roles], compact=True)
-    in_header = matches(table.written, known, kind) if len(known) and not id_column else 0
+    has_header = not isinstance(getattr(source, "columns", None), pd.RangeIndex)
+    in_header = matches(table.written, known, kind) if known and has_header and not id_column else 0
     if 2 * in_header > len(table.names) and len(frame) > 10 * len(known):
         # The header has the samples, and matching every gene against them would take a while.
         known = []
@@ -69,7 +75,7 @@ def read_matrix(
         elif roles or kind != "sample" or ids is None:
             samples_in = "rows"
         else:
-            samples_in = _guess(table, texts(frame.iloc[:, 0]), labels)
+            samples_in = _guess(table, texts(frame.iloc[:, 0]), labels, expected)
             notes.append(f"Samples are taken to be the {samples_in} (--samples-in overrides that).")
     if samples_in == "columns":
         return _from_columns(table, frame, labels, notes)
@@ -97,23 +103,22 @@ def _id_column(
     leading = [n for n, column in first.items() if column.dtype.kind not in "fb"]
     candidates = list(dict.fromkeys([*named[:_FIRST_COLUMNS], *map(str, leading)]))
     values = {name: texts(frame[name]) for name in candidates}
-    if len(known) and candidates:
-        found = {name: matches(values[name], known, kind) for name in candidates}
-        if found[best := max(found, key=found.__getitem__)]:
-            return best, found[best]
+    if known:
+        best, found = best_column(values, lambda cells: matches(cells, known, kind))
+        if found:
+            return best, found
     plausible = [name for name in named[:_FIRST_COLUMNS] if name not in roles]
     opening = str(frame.columns[0])
-    is_text = opening in values and any(
-        map(re.compile(r"[^\d.,eE+-]").search, values[opening][:20])
-    )
-    if is_text and opening not in roles and 2 * len(set(values[opening])) > len(frame):
+    if opening in values and opening not in roles and holds_names(values[opening]):
         plausible.append(opening)
-    # An unnamed column of row numbers gives way to real names.
-    return max(plausible, key=lambda n: (len(set(values[n])), bool(n)), default=None), 0
+    # Row numbers give way to real names.
+    return max(
+        plausible, key=lambda n: (len(set(values[n])), not numbers_rows(n, values[n])), default=None
+    ), 0
 
 
-def _guess(table: Table, row_names: list[str], labels: Sequence[str]) -> str:
-    """Where samples are, by what the names look like, or else on the shorter side."""
+def _guess(table: Table, row_names: list[str], labels: Sequence[str], expected: int | None) -> str:
+    """Where samples are, by what the names look like, by their number, or on the shorter side."""
 
     def mostly(pattern: re.Pattern[str], names: list[str]) -> bool:
         return 2 * sum(bool(pattern.match(name)) for name in names[:100]) > len(names[:100])
@@ -125,6 +130,8 @@ def _guess(table: Table, row_names: list[str], labels: Sequence[str]) -> str:
         return "columns"
     if mostly(_GENE_ID, header) or mostly(_SAMPLE_ID, row_names):
         return "rows"
+    if (expected == len(row_names)) != (expected == len(header)):
+        return "rows" if expected == len(row_names) else "columns"
     # Xena writes "sample" above a column of genes.
     if corner.startswith(("sample", "cell", "patient")) and len(row_names) < 20 * len(header):
         return "rows"
@@ -147,15 +154,20 @@ def _from_rows(
     labels = frame.iloc[:, [place for place in others if table.written[place]]]
     about = pd.DataFrame({_subheader_name(row): _cells(row, places) for row in table.subheaders})
     names, columns = None if ids is None else texts(frame[ids]), [table.written[p] for p in places]
-    return replace(reading_of(names, columns, values, labels, about, notes + faults), in_rows=True)
+    reading = reading_of(names, columns, values, labels, about, notes + faults)
+    is_numbered = ids is not None and numbers_rows(ids, reading.table.ids)
+    return replace(reading, in_rows=True, is_numbered=is_numbered)
 
 
 def _gene_column(table: Table, frame: pd.DataFrame) -> str:
-    """The first, unless it holds only numbers and another is named for genes."""
-    first = table.names[0]
+    """The first, unless it holds only numbers and another holds the genes' names."""
+    first, *others = table.names
     named = [name for name in table.names if _GENE_NAMES.fullmatch(plain(name))]
     if named and first not in named and not as_numbers(frame[first][:100])[1]:
         return named[0]
+    is_numbered = not first and texts(frame[first][:2]) in (["0", "1"], ["1", "2"])
+    if is_numbered and others and holds_names(texts(frame[others[0]][:100])):
+        return others[0]
     return first
 
 
@@ -183,6 +195,8 @@ def _from_columns(
     about_genes = genes.iloc[
         :, [p for p, n in enumerate(table.names) if p not in numeric and n != gene]
     ]
+    if wordy := [name for name in about_genes.columns if name not in about]:
+        notes.append(f"Columns that hold mostly text are no samples: {listing(wordy)}.")
     ids, columns = [table.written[place] for place in places], texts(genes[gene])
     return reading_of(ids, columns, values.T, pd.DataFrame(found), about_genes, notes + faults)
 

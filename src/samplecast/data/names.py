@@ -1,7 +1,6 @@
 """Matching the names of cell lines and drugs across tables, without merging distinct ones."""
 
 import re
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
@@ -22,6 +21,8 @@ _CCLE_TISSUE = re.compile(
     r"|(LARGE|SMALL)_INTESTINE|OESOPHAGUS|OVARY|PANCREAS|PLACENTA|PLEURA|PROSTATE|SALIVARY_GLAND"
     r"|SKIN|SOFT_TISSUE|STOMACH|THYROID|(UPPER_AERODIGESTIVE|URINARY)_TRACT)( \(ACH-\d+\))?$"
 )
+_NSC = re.compile(r"(?i)^NSC[ ._-]?(?=\d+$)")
+_BETWEEN_DIGITS = re.compile(r"(?<=\d)[._-](?=\d)")
 _DEPMAP_NAMES = ("CellLineName", "StrippedCellLineName", "CCLEName", "COSMICID", "SangerModelID")
 
 Key = Callable[[str], str]
@@ -41,17 +42,19 @@ def _cell_without_tissue(name: str) -> str:
 
 def _bare_drug(name: str) -> str:
     # Signs tell enantiomers apart, and a mark between two digits tells ids apart.
-    name = re.sub(r"(?i)^NSC[ ._-]?(?=\d+$)", "", name)
-    return plain(
-        re.sub(r"(?<=\d)[._-](?=\d)", "x", name.replace("+", "plus").replace("(-)", "minus"))
-    )
+    name = _NSC.sub("", name).replace("+", "plus").replace("(-)", "minus")
+    return name if name.isdecimal() else plain(_BETWEEN_DIGITS.sub("x", name))
 
 
-LOOSER_KEYS: dict[str, tuple[Key, ...]] = {
+def _bare_sample(name: str) -> str:
+    # R turns 'TCGA-01' into 'TCGA.01' and '01' into 'X01', and a spreadsheet turns '01' into '1'.
+    return re.sub(r"^x?0*(?=\d)", "", re.sub(r"[\W_]", ".", name.casefold()))
+
+
+_LOOSER_KEYS: dict[str, tuple[Key, ...]] = {
     "cell": (_bare_cell, _depmap_id, _cell_without_tissue),
     "drug": (_bare_drug,),
-    # R turns 'TCGA-01' into 'TCGA.01', and '01' into 'X01'.
-    "sample": (lambda name: re.sub(r"^x(?=\d)", "", re.sub(r"[\W_]", ".", name.casefold())),),
+    "sample": (_bare_sample,),
 }
 
 
@@ -62,23 +65,30 @@ def match(names: Sequence[str], known: Sequence[str], kind: str) -> Indices:
     is one name's on each side.
     """
     places = np.full(len(names), -1)
-    for key in (str, folded, *LOOSER_KEYS[kind]):
-        if not len(open_ := np.flatnonzero(places < 0)):
+    for key in (str, folded, *_LOOSER_KEYS[kind]):
+        if not (unmatched := np.flatnonzero(places < 0).tolist()):
             break
-        owners = defaultdict(list)
-        for place, name in enumerate(known):
-            owners[key(name)].append(place)
-        keys = [key(name) for name in names]
-        is_loose = key not in (str, folded)
-        uses = Counter(k for k, _ in {(k, folded(n)) for k, n in zip(keys, names, strict=True)})
-        taken = set(places.tolist()) if is_loose else set()
-        for index in open_:
-            candidates = owners.get(keys[index], []) if keys[index] else []
-            if len({known[place] for place in candidates}) == 1 and not (
-                is_loose and (uses[keys[index]] > 1 or candidates[0] in taken)
-            ):
-                places[index] = candidates[0]
+        owners = _sole_owners(map(key, known), known)
+        wanted = {index: key(names[index]) for index in unmatched}
+        hits = {index: owners[k] for index, k in wanted.items() if k in owners}
+        if hits and key not in (str, folded):
+            keys = (wanted.get(index) or key(name) for index, name in enumerate(names))
+            users, taken = _sole_owners(keys, list(map(folded, names))), set(places.tolist())
+            hits = {
+                i: place for i, place in hits.items() if wanted[i] in users and place not in taken
+            }
+        places[list(hits)] = list(hits.values())
     return places
+
+
+def _sole_owners(keys: Iterable[str], names: Sequence[str]) -> dict[str, int]:
+    """For each key that only one of the `names` has, that name's first place."""
+    first: dict[str, int] = {}
+    shared = {""}
+    for place, key in enumerate(keys):
+        if names[first.setdefault(key, place)] != names[place]:
+            shared.add(key)
+    return {key: place for key, place in first.items() if key not in shared}
 
 
 def matches(names: Iterable[str], known: Sequence[str], kind: str) -> int:

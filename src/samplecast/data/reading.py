@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from samplecast.arrays import Matrix
-from samplecast.data.columns import as_names, as_numbers, counted, holds_numbers, listing
+from samplecast.data.columns import as_name, as_names, as_numbers, counted, holds_numbers, listing
 from samplecast.data.features import FeatureTable
 from samplecast.data.tables import unique
 
@@ -27,6 +27,8 @@ class Reading:
     feature_annotations: pd.DataFrame
     notes: list[str]
     has_ids: bool = True
+    #: Whether the ids come from a column that looks like row numbers.
+    is_numbered: bool = False
     #: Whether this was a plain table with a row per sample, whose text columns may be variables.
     in_rows: bool = False
 
@@ -43,7 +45,8 @@ def reading_of(
     if dates := [name for name in columns if len(name) < 11 and _DATE.fullmatch(name)]:
         notes.append(
             f"Warning: the features {listing(dates)} look like genes that a spreadsheet turned "
-            "into dates. They are kept as distinct features, and not renamed."
+            "into dates. They are kept as distinct features. To have the genes' names, save the "
+            "table again from its source, without opening it in a spreadsheet."
         )
     if repeated := [name for name, count in Counter(columns).items() if count > 1]:
         notes.append(f"Features that share a name are kept apart: {listing(repeated)}.")
@@ -57,7 +60,7 @@ def reading_of(
             return pd.DataFrame(index=range(rows))
         return frame.reset_index(drop=True)
 
-    names = [str(row + 1) for row in range(len(values))] if ids is None else ids
+    names = [str(row + 1) for row in range(len(values))] if ids is None else list(map(as_name, ids))
     table = FeatureTable(names, unique(columns), values, padded(labels, len(values)))
     return Reading(table, padded(about_features, len(columns)), notes, ids is not None)
 

@@ -22,7 +22,7 @@ from samplecast.data.sources import Source
 from samplecast.data.tables import Table
 from samplecast.errors import InputError
 
-NAMES = {
+_NAMES = {
     "cell": (
         *("cell", "cell_line", "cell_line_name", "ccl_name", "improve_sample_id", "depmap_id"),
         *("model_id", "CCLE Cell Line Name", "Primary Cell Line Name", "ccle_name", "cosmic_id"),
@@ -62,21 +62,22 @@ class ResponseTable:
     ) -> None:
         table = Table(source, "the table of responses")
         self.where, self._target = table.where, target
-        named = {side: self._columns(table.names, side, given[side]) for side in NAMES}
+        named = {side: self._columns(table.names, side, given[side]) for side in _NAMES}
         text = [*table.names[:1], *named["cell"], *named["drug"], *filter(is_id_name, table.names)]
         frame = table.read(text=text)
         self._rows, self._notes = len(frame), list[str]()
+        self._written = dict(zip(table.names, table.written, strict=True))
         if not named["cell"] and all(
             find_column(frame.columns, n) for n in ("experiment_id", "master_cpd_id")
         ):
             frame = join_ctrp(frame, source)
-            named = {side: self._columns(list(frame.columns), side, given[side]) for side in NAMES}
+            named = {side: self._columns(list(frame.columns), side, given[side]) for side in _NAMES}
         self._frame = self._one_measure(self._one_study(frame, study))
         self._is_long = all(named.values())
         unnamed = [n for n, c in self._frame.iloc[:, :12].items() if c.dtype.kind not in "fb"]
         self._candidates = {
             side: {str(name): as_names(self._frame[name]) for name in named[side] or unnamed}
-            for side in NAMES
+            for side in _NAMES
         }
 
     def possible_names(self, side: str) -> list[str]:
@@ -88,10 +89,10 @@ class ResponseTable:
     def responses(self, matchers: dict[str, Matcher]) -> Responses:
         if not self._is_long:
             header = list(self._frame.columns)
-            counts = {side: int((matchers[side](header) >= 0).sum()) for side in NAMES}
+            counts = {side: int((matchers[side](header) >= 0).sum()) for side in _NAMES}
             if counts[across := max(counts, key=counts.__getitem__)] >= 2:
                 return self._grid(across, matchers)
-        names = {side: self._best(side, matchers[side]) for side in NAMES}
+        names = {side: self._best(side, matchers[side]) for side in _NAMES}
         target = self._target_column([str(column.name) for column in names.values()])
         y, unreadable = as_numbers(self._frame[target], self.where)
         if np.isnan(y).all() or not holds_numbers(y, unreadable):
@@ -112,7 +113,7 @@ class ResponseTable:
                 )
 
     def _columns(self, names: list[str], side: str, given: str | None) -> list[str]:
-        found = [find_column(names, name) for name in ([given] if given else NAMES[side])]
+        found = [find_column(names, name) for name in ([given] if given else _NAMES[side])]
         if given and not found[0]:
             raise self._no_column(given, names, f"Check --{side}-column.")
         return list(dict.fromkeys(filter(None, found)))
@@ -165,7 +166,8 @@ class ResponseTable:
             raise self._no_column(
                 side,
                 list(self._frame.columns),
-                f"None holds the names in the table of {side}s. Name it with --{side}-column.",
+                f"Neither the header nor a column holds the names in the table of {side}s. "
+                f"Use the same names in both, or give --{side}-column.",
             )
         if len(candidates) > 1:
             self._notes.append(f"Column {best.name!r} names the {side}s.")
@@ -197,7 +199,8 @@ class ResponseTable:
         about = {str(rows.name), *filter(is_id_name, self._frame.columns)}
         places, values, notes = split_numbers(self._frame, about, self.where)
         row, column = np.nonzero(~np.isnan(values))
-        header = as_names(pd.Series(self._frame.columns[places], name=across))
+        # Columns of one name are replicates.
+        header = as_names(pd.Series(self._frame.columns[places], name=across).map(self._written))
         names = {down: rows.iloc[row], across: header.iloc[column]}
         notes.append(f"{self.where} is read as a grid, with {across}s in its columns.")
         y = values[row, column].astype(np.float64)

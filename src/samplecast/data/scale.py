@@ -7,7 +7,7 @@ from samplecast.errors import InputError
 
 # A narrower table is taken for clinical variables, each on a scale of its own.
 FEWEST_GENES = 50
-_HIGHEST_LOGARITHM = 30
+HIGHEST_LOGARITHM = 30
 _ROWS_TO_JUDGE = 200
 
 
@@ -35,14 +35,14 @@ def looks_unlogged(values: Matrix) -> bool:
     Background subtraction leaves negative values, but only small ones.
     """
     some = _some(values)
-    if values.shape[1] < FEWEST_GENES or not len(some) or some.max() <= _HIGHEST_LOGARITHM:
+    if values.shape[1] < FEWEST_GENES or not len(some) or some.max() <= HIGHEST_LOGARITHM:
         return False
     # A logarithm would erase small signed columns, unless a background shifted all alike.
     floors, ceilings = np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)
     is_small = (floors < 0) & (ceilings - floors < 10)
     if np.mean(is_small & (ceilings > 0)) > 0.02 and floors.min() < 2 * floors[is_small].min():
         return False
-    high_genes = np.count_nonzero(ceilings > _HIGHEST_LOGARITHM)
+    high_genes = np.count_nonzero(ceilings > HIGHEST_LOGARITHM)
     lowest, low, middle, high, highest = np.quantile(some, [0.001, 0.05, 0.5, 0.95, 0.999])
     is_skewed = high - middle > 1.5 * (middle - low) or looks_like_counts(values)
     return bool(

@@ -16,6 +16,7 @@ from samplecast.data.sources import Source, describe
 from samplecast.errors import InputError
 
 _PLURALS = {"cell": "cell lines", "drug": "drugs"}
+_PREPARED = {"cell": "expression", "drug": "descriptors"}
 
 
 class Screen:
@@ -67,6 +68,12 @@ class Screen:
         found = table.responses(matchers)
         self.target = found.target
         self.notes += found.notes
+        for side, source in sources.items():
+            if self.target in tables[side].columns:
+                raise InputError(
+                    f"{_describe(source, side)} has the response {self.target!r} among its "
+                    "features, which would give the answer away. Remove it and any other response."
+                )
 
         usable = ~np.isnan(found.y)
         for names in found.names.values():
@@ -102,8 +109,9 @@ class Screen:
         self.features = ScreenFeatures(cell_table, drug_table, cell_of_row, drug_of_row)
         self.notes.append(
             f"{len(self.y):,} pairs of {len(cell_table.ids):,} cell lines "
-            f"({len(cell_table.columns):,} features) and {len(drug_table.ids):,} drugs "
-            f"({len(drug_table.columns):,} features) matched. The response is {self.target!r}."
+            f"({counted(len(cell_table.columns), 'feature')}) and {len(drug_table.ids):,} drugs "
+            f"({counted(len(drug_table.columns), 'feature')}) matched. "
+            f"The response is {self.target!r}."
         )
 
     def __repr__(self) -> str:
@@ -112,20 +120,20 @@ class Screen:
     def _read(self, source: Source, side: str, known: list[str]) -> FeatureTable:
         """A row for each distinct name, in the order of the names."""
         reading = read_matrix(source, known=known, kind=side)
-        table, where = reading.table, describe(source, f"The table of {side}s")
+        table, where = reading.table, _describe(source, side)
         if not reading.has_ids:
             raise InputError(f"{where} names no {_PLURALS[side]}. Give it a column '{side}'.")
         self.notes += reading.notes
         if not table.columns:
-            hint = " `samplecast prepare descriptors` makes some from SMILES." * (side == "drug")
-            self.notes.append(f"Warning: {where} has no numeric features.{hint}")
+            remedy = f"`samplecast prepare {_PREPARED[side]}` makes some."
+            self.notes.append(f"Warning: {where} has no numeric features. {remedy}")
         ids, first, codes, counts = np.unique(table.ids, True, True, True)
         values = table.values[first]
         differing = []
         for code in np.flatnonzero((counts > 1) & (ids != "")):
-            rows = pd.DataFrame(table.values[codes == code])
-            if len(rows.drop_duplicates()) > 1:
-                values[code] = rows.mean()
+            rows = table.values[codes == code]
+            if not np.array_equal(rows[1:], rows[:-1], equal_nan=True):
+                values[code] = pd.DataFrame(rows).mean()
                 differing.append(ids[code])
         if differing:
             self.notes.append(
@@ -159,6 +167,10 @@ class Screen:
                 f"Their table has names such as {listing(table.ids[:3])}."
             )
         return np.asarray(np.append(places, -1)[codes])
+
+
+def _describe(source: Source, side: str) -> str:
+    return describe(source, f"the table of {side}s")
 
 
 def _screened(table: FeatureTable, of_row: Indices) -> tuple[FeatureTable, Indices]:

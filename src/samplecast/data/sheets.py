@@ -20,6 +20,11 @@ from samplecast.errors import InputError
 _HEAD_LINES, _HEAD_CHARACTERS, _FEWEST_HEAD_LINES = 200, 500_000, 12
 _WIDE, _VERY_WIDE = 200, 4_000
 _REMARKS = ("#", "!")
+_TOO_FEW_FIELDS = (
+    "Give every row all its cells, empty or not. "
+    "If that is the last line, the file may be truncated."
+)
+_TOO_MANY_FIELDS = "Put quotes around values that hold the separator, and name every column."
 
 
 class TextSheet:
@@ -46,7 +51,7 @@ class TextSheet:
         """From the file's size, so too low for a compressed one."""
         return int(self.path.stat().st_size * len(self._lines) / sum(map(len, self._lines)))
 
-    def refuse_short_rows(self) -> None:
+    def refuse_uneven_rows(self) -> None:
         """pandas pads a short row, which hides a cut file and shifts the cells after a lost one."""
         width = max((place + 1 for place, name in enumerate(self.names) if name), default=0)
         with self._open() as file, as_text(file) as lines:
@@ -54,11 +59,12 @@ class TextSheet:
             body = islice(lines, start, None)
             reader = csv.reader(body, delimiter=self.layout.separator, skipinitialspace=True)
             for row in reader:
-                if 1 < len(row) < width and any(map(str.strip, row)) and row[0][:1] not in _REMARKS:
+                is_uneven = 1 < len(row) < width or len(row) > len(self.names)
+                if is_uneven and any(map(str.strip, row)) and row[0][:1] not in _REMARKS:
+                    remedy = _TOO_FEW_FIELDS if len(row) < width else _TOO_MANY_FIELDS
                     raise InputError(
                         f"Line {start + reader.line_num:,} of {self.path} has {len(row):,} fields, "
-                        f"and the header has {width:,}. Give every row all its cells, empty or "
-                        "not. If that is the last line, the file may be truncated."
+                        f"and the header has {width:,}. {remedy}"
                     )
 
     def chunks(
@@ -92,8 +98,21 @@ class TextSheet:
                 chunksize=rows,
                 **options,
             )
-            while (piece := _next_piece(reader)) is not None:
+            while (piece := self._next_piece(reader)) is not None:
                 yield piece
+
+    def _next_piece(self, reader: Iterator[pd.DataFrame]) -> pd.DataFrame | None:
+        try:
+            # Words among numbers are counted and reported where the column is used.
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
+                piece = next(reader, None)
+            # pandas takes the surplus cells of a first row for an index.
+            if piece is not None and not isinstance(piece.index, pd.RangeIndex):
+                raise pd.errors.ParserError("its first row has more fields than its header")
+        except pd.errors.ParserError:
+            self.refuse_uneven_rows()  # It counts lines from the file's start, unlike pandas.
+            raise
+        return piece
 
     @contextmanager
     def _open(self) -> Iterator[IO[bytes]]:
@@ -103,9 +122,3 @@ class TextSheet:
         else:
             with readable(self.path):
                 yield io.BytesIO(self._text)
-
-
-def _next_piece(reader: Iterator[pd.DataFrame]) -> pd.DataFrame | None:
-    # Words among numbers are counted and reported where the column is used.
-    with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-        return next(reader, None)

@@ -46,6 +46,8 @@ class Table:
             self._content = TextSheet(existing(source), sheet, skip)
             self.written = self._content.names
             self.subheaders = self._content.layout.subheaders() if matrix else []
+        if not self.written:
+            raise InputError(f"{self.where} has no columns. Check how it was made.")
         self.names = unique(self.written)
 
     def column(self, names: Sequence[str], remedy: str) -> str:
@@ -68,9 +70,7 @@ class Table:
         if isinstance(self._content, TextSheet):
             check_size(self._content.estimated_rows() * width, self.where)
         pieces: list[pd.DataFrame] = []
-        for piece in self.chunks(
-            columns, text, max(_CHUNK_VALUES // max(len(self.names), 1), 1), compact
-        ):
+        for piece in self.chunks(columns, text, max(_CHUNK_VALUES // len(self.names), 1), compact):
             pieces.append(piece)
             check_size(sum(map(len, pieces)) * width, self.where)
         table = pieces[0] if len(pieces) == 1 else pd.concat(pieces)
@@ -102,18 +102,13 @@ class Table:
             return
         as_text, has_gaps = {place[name] for name in text}, False
         for piece in self._content.chunks(wanted, as_text, rows, len(self.subheaders)):
-            if not isinstance(piece.index, pd.RangeIndex):
-                raise InputError(
-                    f"The first row of {self.where} has more fields than its header. Put quotes "
-                    "around values that hold the separator, and name every column."
-                )
             piece = _as_float32(piece) if compact else piece
             piece.columns = pd.Index(names)
             piece = _without_repeated_header(_without_empty_rows(piece))
-            has_gaps |= names[-1] == self.names[-1] and _is_blank(piece.iloc[:, -1]).any()
+            has_gaps |= names[-1] == self.names[-1] and bool(_is_blank(piece.iloc[:, -1]).any())
             yield piece
         if has_gaps:
-            self._content.refuse_short_rows()
+            self._content.refuse_uneven_rows()
 
 
 def read_table(

@@ -9,8 +9,10 @@ import pandas as pd
 from samplecast.arrays import Floats
 from samplecast.data.columns import (
     MISSING_WORDS,
+    as_name,
     as_names,
     as_numbers,
+    counted,
     folded,
     holds_numbers,
     listing,
@@ -71,13 +73,16 @@ def encode(
     classes = sorted(labels.cat.categories, key=_natural_order)
     if not 2 <= len(classes) <= MOST_CLASSES:
         raise InputError(
-            f"{what} has {len(classes):,} distinct labels ({listing(classes, 4)}), and needs 2 to "
-            f"{MOST_CLASSES} classes, or numbers. Check --target."
+            f"{what} has {counted(len(classes), 'distinct label')} ({listing(classes, 4)}), and "
+            f"needs 2 to {MOST_CLASSES} classes, or numbers. Check --target."
         )
     if positive is not None:
-        wanted = as_names(pd.Series([positive]))[0]
-        if not (chosen := [name for name in classes if name.casefold() == wanted.casefold()]):
-            raise InputError(f"{what} has no class {wanted!r}. It has {listing(classes, 20)}.")
+        wanted = as_name(positive)
+        alike = [name for name in classes if name.casefold() == wanted.casefold()]
+        if not (chosen := [wanted] if wanted in classes else alike):
+            raise InputError(
+                f"{what} has no class {wanted!r}. Give --positive one of {listing(classes, 20)}."
+            )
         rest = [name for name in classes if name != chosen[0]]
         y = np.where(labels.isna(), np.nan, labels == chosen[0])
         return y, [rest[0] if len(rest) == 1 else f"not {chosen[0]}", chosen[0]]

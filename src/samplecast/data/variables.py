@@ -23,19 +23,30 @@ def label_columns(about: pd.DataFrame) -> list[str]:
 
 
 def copies_of_label(reading: Reading, rows: Indices, target: str, y: Floats) -> list[str]:
-    """Columns that restate the classes: any text, and numbers whose name says that they do."""
-    table, classes = reading.table, pd.factorize(y)[0]
-    if not reading.in_rows or 2 * classes.max() >= len(y):
-        return []
-    stem = plain(target)
+    """Columns that restate the target: any text, and numbers whose name says that they do."""
+    table, stem = reading.table, plain(target)
     suspects = {
         name: table.values[rows, place]
         for place, name in enumerate(table.columns)
         if stem in (key := plain(name)) or key in _LABEL_NAMES
     }
-    for name in table.annotations.columns.drop(target, errors="ignore"):
+    classes = pd.factorize(y)[0]
+    if 2 * classes.max() >= len(y):
+        # In other units or as logarithms, values keep their order.
+        order = np.argsort(y)
+        return [
+            name
+            for name, cells in suspects.items()
+            if len(y) >= _FEWEST_ROWS_TO_TELL and _only_rises_or_falls(cells[order])
+        ]
+    for name in table.annotations.columns.drop(target, errors="ignore") if reading.in_rows else []:
         suspects[name] = labels_of(table.annotations[name].iloc[rows]).cat.codes.to_numpy()
     return [n for n, cells in suspects.items() if np.array_equal(pd.factorize(cells)[0], classes)]
+
+
+def _only_rises_or_falls(values: Matrix) -> bool:
+    steps = np.diff(values)
+    return bool(steps.any() and ((steps >= 0).all() or (steps <= 0).all()))
 
 
 def features_of(

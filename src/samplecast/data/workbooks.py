@@ -45,7 +45,10 @@ def workbook_text(path: Path, sheet: str | None) -> bytes:
             raise InputError(f"{path} has no sheet {sheet!r}. Its sheets are {listing(names)}.")
         rows = book.get_sheet_by_name(sheet or names[0], load_merged_cells=False).to_python()
     except CalamineError as error:
-        raise InputError(f"Cannot read {path} as a workbook: {error}. Save it again.") from error
+        raise InputError(
+            f"Cannot read {path} as a workbook: {error}. Save it again or, if it is text, "
+            "end its name in .txt."
+        ) from error
     if sheet is None and len(names) > 1:
         log.info("%s has the sheets %s. The first is read.", path, listing(names))
     text = io.StringIO()

@@ -74,7 +74,7 @@ def prepare_auc(
     if drug_names is not None:
         curves.keys["drug"] = _named(curves.keys["drug"], drug_names)
 
-    log.info(f"Fitting {len(curves.keys):,} curves to {len(curves.x):,} measurements.")
+    log.info(f"Fitting {counted(len(curves.keys), 'curve')} to {len(curves.x):,} measurements.")
     fits = fit_hill(curves.x, curves.viability, curves.starts, workers)
     table = curves.keys[["cell", "drug"]].assign(
         auc=fits.auc(min_dose, max_dose).round(6),

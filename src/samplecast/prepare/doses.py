@@ -66,7 +66,8 @@ def gather_curves(pieces: Iterable[Points], where: str) -> Curves:
     if not enough.any():
         raise InputError(
             f"No curve in {where} has the {FEWEST_DOSES} different doses that a fit needs. "
-            f"A curve is the rows that share {', '.join(keys)}."
+            f"A curve is the rows that share {', '.join(keys)}: check that those are filled in, "
+            "and spelt alike, in every row."
         )
     if not enough.all():
         log.warning(
@@ -98,7 +99,10 @@ def _concatenate(
         xs.append(piece.x[complete].round(9))
         viabilities.append(piece.viability[complete].round(9))
     if not sum(map(len, xs)):
-        raise InputError(f"{where} has no row with a cell line, a drug, a dose and a viability.")
+        raise InputError(
+            f"{where} has no row with a cell line, a drug, a dose and a viability. "
+            "Fill in all four in every row."
+        )
     if incomplete:
         log.warning(
             f"Left out {counted(incomplete, 'row')} without a cell line, drug, dose or viability."

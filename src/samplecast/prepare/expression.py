@@ -9,16 +9,18 @@ import numpy as np
 import pandas as pd
 
 from samplecast.arrays import Matrix
-from samplecast.data.columns import as_numbers, find_column, listing, plain, require_column
+from samplecast.data.columns import as_list, as_numbers, find_column, listing, plain, require_column
 from samplecast.data.matrix import read_matrix
 from samplecast.data.scale import (
     FEWEST_GENES,
+    HIGHEST_LOGARITHM,
     log2_plus_one,
     looks_like_counts,
     looks_unlogged,
     per_million,
 )
 from samplecast.data.sources import Source, describe
+from samplecast.data.tables import unique
 from samplecast.errors import InputError
 from samplecast.prepare.genes import (
     GeneList,
@@ -31,7 +33,6 @@ from samplecast.prepare.output import beside, check_output, write_table
 
 logger = logging.getLogger("samplecast")
 
-_HIGHEST_LOG = 30
 _LABEL_NAME = re.compile(
     r"label|class|target|y|outcome|response|status|event|time|group|subtype|batch|age|sex|gender"
     r"|grade|stage|er|pr|her2|os|pfs|.*(label|status|event|time|days|months|years)",
@@ -58,6 +59,7 @@ def prepare_expression(
     """
     normalize = _choice("--normalize", normalize, ["auto", "tpm", "cpm", "none"])
     log = _choice("--log", log, ["auto", "yes", "no"])
+    label_columns = as_list(label_columns)
     check_output(out, [matrix, genes])
     where = describe(matrix, "the expression matrix")
     wanted = None if genes is None else read_gene_list(genes)
@@ -89,7 +91,8 @@ def prepare_expression(
         matches = match_genes(wanted, features_as_genes(names, about_genes), is_landmark(genes))
         values, names = _select(values, names, [gene.name for gene in wanted], matches, where)
 
-    result = pd.DataFrame(values, columns=names)
+    result = pd.DataFrame(values, columns=unique(["sample", *names])[1:])
+    labels.columns = pd.Index(unique(["sample", *labels.columns])[1:])
     result.insert(0, "sample", table.ids)
     if not measured.all():
         logger.warning(f"Left out samples with no values: {listing(result['sample'][~measured])}")
@@ -126,7 +129,9 @@ def _transform(
     unlogged = looks_unlogged(values)
     counts = is_wide and looks_like_counts(values)
     lowest, highest = np.nanmin(values), np.nanmax(values)
-    logged = not unlogged and (lowest < 0 or (is_wide and not counts and highest < _HIGHEST_LOG))
+    logged = not unlogged and (
+        lowest < 0 or (is_wide and not counts and highest < HIGHEST_LOGARITHM)
+    )
     if logged and (normalize in ("tpm", "cpm") or log == "yes"):
         raise InputError(
             f"The values in {where} run from {lowest:.3g} to {highest:.3g}, so they are logged "
@@ -139,7 +144,10 @@ def _transform(
     steps = []
     if normalize in ("tpm", "cpm"):
         if lowest < 0:
-            raise InputError(f"{where} has negative values, so it holds neither counts nor FPKM.")
+            raise InputError(
+                f"{where} has negative values, so it holds neither counts nor FPKM. "
+                "Leave out --normalize."
+            )
         if normalize == "tpm" and counts:
             values = values / _lengths(about_genes, where)
             steps.append("divided by gene length")

@@ -25,8 +25,8 @@ def check_writable(path: Path, inputs: Iterable[object]) -> None:
         raise InputError(f"{path} is a folder. Name a file to write.")
     path.parent.mkdir(parents=True, exist_ok=True)
     for source in inputs:
-        is_file = isinstance(source, str | Path) and Path(source).is_file()
-        if is_file and path.exists() and path.samefile(str(source)):
+        given = Path(source).expanduser() if isinstance(source, str | Path) else None
+        if given and given.is_file() and path.exists() and path.samefile(given):
             raise InputError(f"Writing {path} would overwrite an input. Choose another name.")
 
 

@@ -23,15 +23,6 @@ GCT = (
 )
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "matrix.txt").write_text(text, encoding="utf-8")
-        return read_matrix(tmp_path / "matrix.txt", **options)
-
-    return read
-
-
 def test_e1_geo_characteristics_are_read_by_their_keys(read):
     about = read(GEO + ROWS + END).table.annotations
     assert about["er"].tolist() == ["pos", "neg"]

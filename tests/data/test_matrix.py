@@ -7,15 +7,6 @@ from samplecast.data.matrix import read_matrix
 from samplecast.errors import InputError
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(text, **options):
-        (tmp_path / "matrix.txt").write_text(text, encoding="utf-8")
-        return read_matrix(tmp_path / "matrix.txt", **options)
-
-    return read
-
-
 def test_e3_genes_that_became_dates_stay_distinct(read):
     reading = read("gene,S1,S2\n1-Mar,1,2\n1-Mar,3,4\n2-Sep,5,6\nTP53,7,8\n")
     assert reading.table.columns == ["1-Mar", "1-Mar (2)", "2-Sep", "TP53"]

@@ -12,20 +12,9 @@ from samplecast.study.settings import Settings
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 LAYERS = [
-    *("arrays", "compiling", "errors", "files", "metrics", "data", "prepare", "sampling"),
-    *(
-        "learners",
-        "study",
-        "curves",
-        "summary",
-        "report",
-        "result",
-        "api",
-        "planning",
-        "demo",
-        "cli",
-        "__main__",
-    ),
+    *("arrays", "compiling", "errors", "files", "metrics", "resources", "data", "prepare"),
+    *("sampling", "learners", "study", "curves", "summary", "report", "result", "api"),
+    *("planning", "demo", "cli", "__main__"),
 ]
 
 

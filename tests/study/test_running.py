@@ -12,7 +12,7 @@ from sklearn.linear_model import Ridge
 from threadpoolctl import threadpool_info
 
 import samplecast as sc
-from samplecast.study import resources
+from samplecast import resources
 from samplecast.study.settings import Settings
 
 GRID = {"sizes": [20, 40, 80, 160], "repeats": 3}

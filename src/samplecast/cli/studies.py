@@ -84,7 +84,10 @@ def cohort(
     positive: Annotated[
         str | None, option("The positive class, against all others.", "CLASS")
     ] = None,
-    group: Annotated[str | None, option("Keep each patient's samples together.", "COLUMN")] = None,
+    group: Annotated[
+        str | None,
+        option("Keep each patient's samples together. Default: found by name.", "COLUMN|none"),
+    ] = None,
     batch: Annotated[str | None, option("Compare with the batch alone.", "COLUMN")] = None,
     covariates: Annotated[str | None, option("Compare with these variables alone.", "A,B")] = None,
     ignore: Annotated[str | None, option("Columns that are no features.", "A,B")] = None,

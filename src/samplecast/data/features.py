@@ -31,6 +31,9 @@ class ScreenFeatures:
     cell_of_row: Indices
     drug_of_row: Indices
 
+    #: A response is always a number.
+    n_classes = 0
+
     @property
     def width(self) -> int:
         return len(self.cells.columns) + len(self.drugs.columns)

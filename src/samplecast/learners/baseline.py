@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samplecast.arrays import Floats, Indices
-from samplecast.data.features import CohortFeatures, Features, ScreenFeatures
+from samplecast.data.features import Features, ScreenFeatures
 from samplecast.learners.interface import Batch, Learner, Prediction
 
 _PASSES = 3
@@ -21,7 +21,7 @@ class Constant(Learner):
 
     def predict(self, data: Features, batch: Batch) -> Iterator[Prediction]:
         for task in batch:
-            if isinstance(data, CohortFeatures) and data.n_classes:
+            if data.n_classes:
                 counts = np.bincount(task.y_train.astype(np.intp), minlength=data.n_classes)
                 yield Prediction(task, np.tile(counts / counts.sum(), (len(task.test), 1)))
             else:

@@ -42,7 +42,7 @@ class Estimator(Learner):
     def predict(self, data: Features, batch: Batch) -> Iterator[Prediction]:
         from sklearn.base import clone
 
-        n_classes = data.n_classes if isinstance(data, CohortFeatures) else 0
+        n_classes = data.n_classes
         for task in batch:
             model = clone(self.estimator, safe=False)
             if self._unset_seeds:

@@ -44,15 +44,13 @@ class JoinedBoosting(Learner):
                 return
 
     def _fit(self, data: Features, task: Task, batch: Batch) -> Prediction:
-        lightgbm = self._lightgbm
+        lightgbm, n_classes = self._lightgbm, data.n_classes
         y, y_validation = task.y_train, task.y_validation
         if isinstance(data, CohortFeatures):
-            n_classes = data.n_classes
             train, test = selected_rows(data, task, self.top)
             cut = len(y) - (len(y) // 5 if self.patience else 0)
             train, validation, y, y_validation = train[:cut], train[cut:], y[:cut], y[cut:]
         else:
-            n_classes = 0
             train, validation, test = map(data.joined, (task.train, task.validation, task.test))
 
         def stop_if_cancelled(_: Any) -> None:

@@ -17,7 +17,7 @@ from samplecast.prepare.hill import fit_hill
 from samplecast.prepare.long_table import Layout, read_long_table
 from samplecast.prepare.output import check_output, check_writable, write_table
 from samplecast.prepare.portals import PortalFile, portal_points
-from samplecast.prepare.workers import worker_count
+from samplecast.resources import worker_count
 
 log = logging.getLogger("samplecast")
 

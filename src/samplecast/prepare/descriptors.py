@@ -17,7 +17,7 @@ from samplecast.data.tables import Table
 from samplecast.errors import InputError, require
 from samplecast.prepare.output import check_output, write_table
 from samplecast.prepare.progress import progress_bar
-from samplecast.prepare.workers import worker_count
+from samplecast.resources import worker_count
 
 log = logging.getLogger("samplecast")
 

@@ -69,14 +69,10 @@ class Catalog:
         self._check_estimator(model, use)
         return Estimator(use, model.preprocess, model.top)
 
-    @property
-    def _n_classes(self) -> int:
-        return self.data.n_classes if isinstance(self.data, CohortFeatures) else 0
-
     def _defaults(self) -> tuple[str, ...]:
         if not isinstance(self.data, CohortFeatures):
             return SCREEN_MODELS[:3]
-        return METHODS if self._n_classes else ("linear", "knn3")
+        return METHODS if self.data.n_classes else ("linear", "knn3")
 
     def _variants(self, model: Model, tops: Any) -> list[Model]:
         use = model.use
@@ -133,11 +129,11 @@ class Catalog:
         if use in METHODS:
             if params:
                 raise InputError(f"Model {model.name!r} is the paper's, and takes no params.")
-            if use != "knn3" and not self._n_classes:
+            if use != "knn3" and not self.data.n_classes:
                 raise InputError(f"{use} needs classes, but the target is continuous. Try linear.")
             return GeneClassifiers({None: (use, top)})
         if use == "linear":
-            return Estimator(_construct(model, _linear(self._n_classes), **params), top=top)
+            return Estimator(_construct(model, _linear(self.data.n_classes), **params), top=top)
         if is_cohort:
             patience = {} if use == "hgbdt" else {"patience": None}
             return _construct(model, JoinedBoosting, **{"top": top} | patience | params)
@@ -160,10 +156,10 @@ class Catalog:
             )
         from sklearn.base import BaseEstimator, is_classifier, is_regressor
 
-        wrong = is_regressor if self._n_classes else is_classifier
+        wrong = is_regressor if self.data.n_classes else is_classifier
         if isinstance(estimator, BaseEstimator) and wrong(estimator):
             target, needed = (
-                ("classes", "classifier") if self._n_classes else ("values", "regressor")
+                ("classes", "classifier") if self.data.n_classes else ("values", "regressor")
             )
             raise InputError(f"The target holds {target}, so {model.name!r} must be a {needed}.")
 

@@ -10,8 +10,8 @@ from contextlib import ExitStack, suppress
 from typing import Any, NamedTuple
 
 from samplecast.errors import InputError, require
+from samplecast.resources import check_memory
 from samplecast.study.backlog import Backlog, Chunk
-from samplecast.study.resources import check_memory
 from samplecast.study.settings import BatchSystem
 from samplecast.study.workbench import Finished, Job, Workbench
 

@@ -1,7 +1,6 @@
 """Bringing a journal up to date: fit whatever it lacks of a grid of models, repeats and sizes."""
 
 import copy
-import logging
 import math
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -11,6 +10,7 @@ from typing import cast
 
 from samplecast.learners.genes.learner import PAPER_TOPS, GeneClassifiers
 from samplecast.learners.interface import Learner
+from samplecast.resources import worker_count
 from samplecast.sampling.design import Design
 from samplecast.study.backlog import Backlog
 from samplecast.study.cluster import Cluster
@@ -18,13 +18,10 @@ from samplecast.study.journal import Journal, points_of
 from samplecast.study.local import LocalWorkers
 from samplecast.study.predictions import Predictions
 from samplecast.study.progress import Progress
-from samplecast.study.resources import usable_cores
 from samplecast.study.scheduler import Scheduler, Workers
 from samplecast.study.settings import Settings
 from samplecast.study.subject import Subject
 from samplecast.study.workbench import Finished, Job, Point, Workbench
-
-log = logging.getLogger("samplecast")
 
 
 class OutOfTime(Exception):
@@ -93,11 +90,7 @@ def fitter_for(
     subject: Subject, settings: Settings, journal: Journal, predictions: Predictions, isolate: bool
 ) -> Iterator[Fitter]:
     """The time limit starts here, and a cluster that we start ends with the block."""
-    jobs = usable_cores()
-    if settings.jobs and settings.jobs > jobs:
-        log.info("Only %d cores are granted, so that many jobs run at once.", jobs)
-    elif settings.jobs and settings.jobs > 0:
-        jobs = settings.jobs
+    jobs = worker_count(settings.jobs)
     deadline = time.monotonic() + (settings.time_limit or math.inf)
     remote = settings.scheduler is not None or settings.cluster is not None
     with (

@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 from threadpoolctl import ThreadpoolController
 
+from samplecast.resources import check_memory, usable_memory
 from samplecast.study import processes
 from samplecast.study.backlog import Backlog, Chunk
-from samplecast.study.resources import check_memory, usable_memory
 from samplecast.study.workbench import Finished, Workbench
 
 # Starting worker processes takes about half of this, so shorter work is done without them.

@@ -18,6 +18,7 @@ from pydantic import (
 )
 
 from samplecast.errors import InputError
+from samplecast.resources import check_jobs
 
 MOST_FITS = 2_000_000
 #: In a study file, this stands for a model that only the Python program which made it can supply.
@@ -183,8 +184,7 @@ class Settings(_Strict):
 
     @model_validator(mode="after")
     def _within_limits(self) -> Self:
-        if self.jobs is not None and self.jobs < 1 and self.jobs != -1:
-            raise InputError(f"Cannot set jobs to {self.jobs}: give 1 or more, or -1 for all.")
+        check_jobs(self.jobs)
         if isinstance(self.sizes, int) and self.sizes > 1000:
             raise InputError(
                 f"One number after --sizes is a count of sizes, and at most 1,000. "

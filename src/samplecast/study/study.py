@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from samplecast.data.cohort import Cohort
 from samplecast.data.screen import Screen
+from samplecast.resources import check_memory, usable_memory
 from samplecast.sampling.cohort import CohortDesign
 from samplecast.sampling.screen import ScreenDesign
 from samplecast.study import studyfile, tuning
@@ -14,7 +15,6 @@ from samplecast.study.folder import STUDY_FILE, StudyFolder
 from samplecast.study.journal import Journal, points_of
 from samplecast.study.permutation import run_permutations
 from samplecast.study.predictions import Predictions
-from samplecast.study.resources import check_memory, usable_memory
 from samplecast.study.roster import Roster
 from samplecast.study.settings import Settings
 from samplecast.study.signal import DEFAULT_PERMUTATIONS

@@ -65,7 +65,7 @@ class Command(program.Program):
         ):
             table = program.identifiers(data, rows)
             if y is not None:
-                table["y"] = y.astype(int) if _classes(data) else y
+                table["y"] = y.astype(int) if data.n_classes else y
             values[name] = scratch / f"{name}.csv"
             table.to_csv(scratch / f"{name}.csv", index=False)
         words = program.argument_list(self.command, "command")
@@ -74,17 +74,13 @@ class Command(program.Program):
     def read_predictions(self, data: Features, task: Task, scratch: Path) -> Floats:
         test = program.identifiers(data, task.test)
         table = program.in_test_order(scratch / "predictions.csv", test)
-        if _classes(data) > 2:
-            values = program.numbers(table, [f"p_{label}" for label in range(_classes(data))])
+        if data.n_classes > 2:
+            values = program.numbers(table, [f"p_{label}" for label in range(data.n_classes)])
         else:
             values = program.numbers(table, ["prediction"])[:, 0]
-        if _classes(data) and ((values < 0) | (values > 1)).any():
+        if data.n_classes and ((values < 0) | (values > 1)).any():
             raise ValueError("The predictions must be probabilities, from 0 to 1.")
-        return np.c_[1 - values, values] if _classes(data) == 2 else values
-
-
-def _classes(data: Features) -> int:
-    return data.n_classes if isinstance(data, CohortFeatures) else 0
+        return np.c_[1 - values, values] if data.n_classes == 2 else values
 
 
 def _frame(key: str, table: FeatureTable) -> pd.DataFrame:

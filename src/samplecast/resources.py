@@ -1,9 +1,12 @@
 """The cores and the memory that this process was really granted."""
 
+import logging
 import os
 from pathlib import Path
 
 from samplecast.errors import InputError
+
+log = logging.getLogger("samplecast")
 
 
 def usable_cores() -> int:
@@ -13,6 +16,22 @@ def usable_cores() -> int:
     cores = int(joblib.cpu_count())
     granted = os.environ.get("SLURM_CPUS_PER_TASK", "")
     return min(cores, int(granted)) if granted.isdigit() and int(granted) else cores
+
+
+def check_jobs(jobs: int | None) -> None:
+    if jobs is not None and jobs < 1 and jobs != -1:
+        raise InputError(f"Cannot set jobs to {jobs}: give 1 or more, or -1 for all.")
+
+
+def worker_count(jobs: int | None) -> int:
+    """All the usable cores, or `jobs` if that is fewer."""
+    check_jobs(jobs)
+    cores = usable_cores()
+    if jobs is None or jobs == -1:
+        return cores
+    if jobs > cores:
+        log.info("Only %d cores are granted, so that many jobs run at once.", cores)
+    return min(jobs, cores)
 
 
 def usable_memory() -> int:

@@ -81,7 +81,7 @@ def test_the_calculator_starts_at_the_verdicts_own_numbers(opened, hostile_summa
     auroc = f"{1 - outlook.ahead[0].score.value:.3f}"
     assert f"an AUROC of {auroc}" in form.locator("[name=forecast]").inner_text()
     size = numbers(form.locator("[name=need]").inner_text())[0]
-    assert size == pytest.approx(outlook.tenth_less_error.training_size.value, rel=0.01)
+    assert size == outlook.tenth_less_error.training_size.value
     form.locator("[name=target]").fill("0.9")
     assert "For an AUROC of 0.9, type 0.1." in form.locator("[name=need]").inner_text()
 

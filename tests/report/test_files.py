@@ -111,6 +111,7 @@ def test_without_signal_no_forecast_is_shown_unless_asked_for(tmp_path):
     study = cohort({"dlda-5": law(1, -0.45, 0.1)}, signal=signal(0.4), repeats=3)
     summary = summarise(study)
     assert "Total to collect" not in printed(summary)
+    assert report.tables.overview([summary]).rows[0][-2:] == ["–", "no signal was found"]
     assert "do not plan with these figures" in printed(summarise(study, at=[200]))
     page = report.write_report([summary], tmp_path).read_text(encoding="utf-8")
     assert '<form class="calculator"' not in page

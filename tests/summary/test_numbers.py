@@ -102,6 +102,14 @@ def test_constant_fits_are_flagged_and_left_out():  # L3
     assert forecast_of(study, "model").first_size == 1000
 
 
+def test_a_size_of_mostly_constant_fits_is_left_out_whole():
+    """The one repeat that is left may have an easy test set, and would make the curve dip."""
+    study = screen(EXACT)
+    study.fits["constant"] = (study.fits["size"] == 250) & (study.fits["repeat"] > 0)
+    study.fits.loc[(study.fits["size"] == 500) & (study.fits["repeat"] == 0), "constant"] = True
+    assert summarise(study).best.measured.sizes[:2] == [125, 500]
+
+
 def test_a_flat_curve_has_no_measurable_gain():  # F2
     table = score_table({"model": level(0.25)}, [20, 40, 80, 160, 320], "error", repeats=1)
     summary = summarise_scores(table, "flat", reach=[0.2])

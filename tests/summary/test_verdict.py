@@ -141,6 +141,7 @@ def test_a_batch_that_predicts_well_is_mentioned_even_when_beaten():
 def test_a_perfect_classifier_needs_no_more_samples():
     summary = summarise(cohort({"svm-50": law(2, -2, 0)}))
     assert "already all but perfect" in summary.verdict
+    assert f"new ones expect {1 - summary.best.forecast.now.score.value:.3f}" in summary.verdict
     assert summary.answer.more_data_helps is False
     assert "How much" not in summary.answer.details
 
@@ -171,7 +172,7 @@ def test_an_auroc_given_as_an_aac_target_is_refused():
 def test_a_winner_among_equals_is_only_a_guess():
     alike = dict.fromkeys((f"svm-{top}" for top in range(1, 9)), law(1.0, -0.45, 0.08))
     text = summarise(cohort(alike)).answer.details["Which model"]
-    assert "of the other 7 cannot be told from it" in text
+    assert "none of the other 7 can be told from it" in text
     assert "the best is" not in text and "should" not in text
 
 

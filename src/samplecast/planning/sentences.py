@@ -42,11 +42,11 @@ def gain_range(gain: Estimate) -> str:
 
 def target_cost(target: float, cost: Estimate, spoken: Spoken) -> str:
     """What a target that is expected to be reached may really take."""
-    lucky = f"as little as {money(cost.low)}" if cost.low else "nothing"
-    unlucky = "never be reached" if math.isinf(cost.high) else f"cost {money(cost.high)}"
+    lucky = f"cost as little as {money(cost.low)}" if cost.low else "be met already"
+    unlucky = "never be met" if math.isinf(cost.high) else f"cost as much as {money(cost.high)}"
     return (
         f"This purchase has about an even chance of reaching {spoken.score(target)}. Within the "
-        f"{LEVEL:.0%} interval, the target may cost {lucky}, or {unlucky}."
+        f"{LEVEL:.0%} interval, the target may {lucky}, or {unlucky}."
     )
 
 

@@ -112,7 +112,7 @@ class Plot:
     ) -> None:
         summary = self.summary
         x_label = f"Training size ({summary.unit})"
-        if summary.facts and summary.facts.held_out != summary.unit:
+        if summary.facts and summary.kind == "screen":
             x_label += f", holding out {style.label(summary.facts.held_out, 20)}"
         y_label = style.label(y_label or words.capital(summary.metric.label), 40)
         style.dress(self.axes, style.titled(title, summary.simulated), x_label, y_label)

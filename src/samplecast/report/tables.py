@@ -127,7 +127,9 @@ def overview(summaries: Sequence[Summary]) -> Table:
             spoken, size = Spoken(summary.metric), count(best.measured.sizes[-1])
             cells[:3] = best.model, f"{size} {summary.unit}", spoken.short_label
             cells[3] = spoken.score(best.measured.scores[-1])
-            if best.forecast and summary.shows_forecasts:
+            if summary.signal is False:
+                cells[3:] = MISSING, "no signal was found"
+            elif best.forecast:
                 now, doubled = best.forecast.now.score, best.forecast.ahead[0].score
                 cells[3] = spoken.score(now.value)
                 cells[4] = f"{spoken.score(doubled.value)} ({spoken.span(doubled)})"

@@ -14,7 +14,6 @@ from samplecast.curves import Scale
 from samplecast.curves.curve import Curve as Errors
 from samplecast.curves.curve import split_curves
 from samplecast.curves.forecasting import MIN_SIZES
-from samplecast.curves.power_law import fit_curve
 from samplecast.errors import InputError
 from samplecast.metrics import METRICS, Metric
 from samplecast.study.outcome import Facts, Outcome
@@ -99,9 +98,9 @@ def _with_curves(
     compared = curves.compare(table, metric, scores.pilot_size(facts))
     _check_targets(reach, compared.scale.metric)
     errors = split_curves(table, metric)
-    partin = papers.laws(errors, fit_from, "partin")
+    partin = {} if summary.kind == "cohort" else papers.laws(errors, fit_from, "partin")
     hess_wei = {} if summary.kind == "screen" else papers.laws(errors, fit_from, "hess")
-    if fit_from and (unfitted := [model for model in errors if model not in partin]):
+    if fit_from and (unfitted := [model for model in errors if model not in partin | hess_wei]):
         warnings.append(
             f"No power law was fitted to {listing(unfitted)}: it needs three sizes from "
             f"{fit_from:,.0f} up. Lower --fit-from, or add sizes."
@@ -109,14 +108,14 @@ def _with_curves(
     described = []
     for model, own in errors.items():
         curve = _curve(model, own, summary.average)
-        if model in partin and summary.kind != "cohort":
+        if model in partin:
             curve = replace(curve, partin=papers.partin_fit(model, partin))
         if model in hess_wei:
             curve = replace(curve, hess_wei=papers.hess_wei_fit(hess_wei[model]))
         if forecast := compared.forecasts.get(model):
             curve = replace(
                 curve,
-                regions=papers.regions(forecast, partin.get(model) or fit_curve(own)),
+                regions=papers.regions(forecast, partin.get(model)),
                 forecast=outlook.outlook(forecast, facts, at, reach),
                 why_no_forecast=None,
                 backtest=outlook.backtest(forecast),
@@ -170,7 +169,7 @@ def _points(table: pd.DataFrame) -> Line:
 
 def _why_no_scores(outcome: Outcome, constant: pd.DataFrame) -> str:
     if len(constant):
-        return "every finished fit predicted a constant, and so does no better than guessing."
+        return "at every size most fits predicted a constant, which is no better than guessing."
     if len(outcome.scores):
         return f"no fit has a defined {outcome.metric} score. Choose another --metric."
     return "every fit failed." if len(outcome.fits) else "no fit has finished."

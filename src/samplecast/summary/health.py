@@ -47,7 +47,7 @@ def warnings(outcome: Outcome, done: Progress) -> list[str]:
         found.append(
             f"{plural(len(constant), 'fit')} of {listing(list(constant['model'].unique()))} made a "
             f"constant prediction, at {size_span(_sizes(constant))}. Such fits have learned "
-            "nothing, and are left out of the fitted curves and forecasts."
+            "nothing. They are left out of the curves, with any size where they are the majority."
         )
     for model, stopped in flagged(outcome.fits, "at_limit").groupby("model", sort=False):
         own = outcome.fits[outcome.fits["model"] == model]

@@ -32,17 +32,18 @@ def outlook(
     else:
         perfect = scale.error(forecast.last_score) == 0
     is_pilot = facts is not None and facts.kind == "cohort"
+    tenth = _need(forecast, facts, scale.improved(now.score.value, 0.1))
     return Outlook(
         reply="little" if perfect else _reply(forecast, now.score, ahead[0].score, gain, is_pilot),
         all_but_perfect=perfect,
         now=now,
         ahead=ahead,
         gain_from_doubling=gain,
-        tenth_less_error=_need(forecast, facts, scale.improved(now.score.value, 0.1)),
+        tenth_less_error=tenth,
         asked_sizes=[_predict(forecast, facts, size) for size in at],
         asked_scores=[_need(forecast, facts, score) for score in reach],
         tested_reach=round(forecast.tested_size),
-        band=_band(forecast),
+        band=_band(forecast, tenth.training_size),
     )
 
 
@@ -98,9 +99,10 @@ def _round_up(size: float) -> float:
     return math.ceil(size - 1e-6) if math.isfinite(size) else math.inf
 
 
-def _band(forecast: Forecast) -> Series:
+def _band(forecast: Forecast, quoted: Estimate) -> Series:
+    """The sizes that the verdict quotes are on the grid, so that the calculator agrees with it."""
     further = np.round(forecast.last_size * 2**_BAND_STEPS)
-    sizes = np.unique(np.r_[forecast.curve.sizes, further])
+    sizes = np.unique(np.r_[forecast.curve.sizes, further, [*filter(math.isfinite, quoted)]])
     value, *bounds = forecast.scale.score(forecast.errors(sizes, LEVEL))
     low, high = np.sort(bounds, axis=0)
     return Series([int(size) for size in sizes], value.tolist(), low.tolist(), high.tolist())

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -69,9 +70,11 @@ def best_fitted(laws: dict[str, PowerLaw]) -> dict[str, Winner]:
     return winners
 
 
-def regions(forecast: Forecast, law: PowerLaw) -> Regions:
-    """The curve's shape, and the sizes at which its regions begin."""
-    shape, sizes = forecast.shape, [round(size) for size in forecast.curve.sizes]
+def regions(forecast: Forecast, law: PowerLaw | None) -> Regions:
+    """The curve's shape, and the sizes at which its regions begin by Partin's `law`."""
+    own = forecast.curve
+    law = law or fit_curve(replace(own, errors=own.means[:, None]) if forecast.pilot_size else own)
+    shape, sizes = forecast.shape, [round(size) for size in own.sizes]
     start = plateau = None
     if shape.trend == "falling":
         start = sizes[-1] if shape.region == "small data" else round(law.fit_from)

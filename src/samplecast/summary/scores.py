@@ -46,12 +46,16 @@ def pilot_size(facts: Facts | None) -> int | None:
 
 
 def split_off_constant(outcome: Outcome) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The scores of fits that learned something, in the study's order of models, and the rest."""
+    """The scores that make the curves, in the study's order of models, and those of constant fits.
+
+    Where most fits of a size are constant, the rest are a few lucky test sets, and count no more.
+    """
     order = {model: place for place, model in enumerate(outcome.models)}
     scores = outcome.scores.sort_values("model", key=lambda names: names.map(order), kind="stable")
     flagged = pd.MultiIndex.from_frame(health.flagged(outcome.fits, "constant")[_FIT_KEY])
     constant = pd.MultiIndex.from_frame(scores[_FIT_KEY]).isin(flagged)
-    return scores[~constant], scores[constant]
+    by_size = scores.assign(constant=constant).groupby(["model", "size"])["constant"]
+    return scores[~constant & (by_size.transform("mean").to_numpy() <= 0.5)], scores[constant]
 
 
 def defined(scores: pd.DataFrame, metric: str) -> pd.DataFrame:

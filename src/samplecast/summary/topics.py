@@ -28,7 +28,11 @@ def what_to_expect(summary: Summary, best: Curve, reply: Reply) -> str:
     now, doubled = outlook.now.score.value, outlook.ahead[0]
     size = f"{count(doubled.training_size)} {summary.unit}"
     if outlook.all_but_perfect:
-        return f"The {spoken.subject} is already all but perfect, at {spoken.score(now)}."
+        return (
+            f"The {spoken.subject} is already all but perfect on these data. On new ones expect "
+            f"{spoken.estimate(outlook.now.score)}, or {spoken.score(doubled.score.value)} after "
+            f"training on {size}."
+        )
     if best.regions.trend == "rising":
         return best.regions.statement
     if outlook.reply == "no_gain":
@@ -56,9 +60,7 @@ def which_model(summary: Summary, best: Curve) -> str:
         return ""
     size = f"{count(now.training_size)} {summary.unit}"
     if now.tied:
-        many = f"{len(now.tied)} of the other {len(summary.curves) - 1}"
-        tied = many if len(now.tied) >= FEW_MODELS else listing(now.tied)
-        sentences = [f"At {size} {now.best} leads, but {tied} cannot be told from it."]
+        sentences = [f"At {size} {now.best} leads, but {_ties(now.tied, len(summary.curves) - 1)}."]
     else:
         sentences = [f"At {size} the best is {now.best}."]
     ahead = [standing for standing in summary.comparison.standings if not standing.measured]
@@ -72,11 +74,12 @@ def which_model(summary: Summary, best: Curve) -> str:
             sentences.append(f"At {size} it is still the best guess, though not a sure one.")
         else:
             sentences.append(f"It should still be the best at {size}.")
-    sentences += [
-        f"{curve.model} does not beat {methods.trivial(curve.not_better_than)}."
-        for curve in summary.featured
-        if curve.not_better_than and curve is not best
-    ]
+    losers: dict[str, list[str]] = {}
+    for curve in summary.featured:
+        if curve.not_better_than and curve is not best:
+            losers.setdefault(methods.trivial(curve.not_better_than), []).append(curve.model)
+    for trivial, models in losers.items():
+        sentences.append(f"{listing(models)} {'do' if models[1:] else 'does'} not beat {trivial}.")
     return " ".join(sentences)
 
 
@@ -98,7 +101,7 @@ def how_sure(summary: Summary, best: Curve, reply: Reply) -> str:
     if best.forecast and summary.kind is None and best.measured.sizes[-1] < _SMALL_STUDY:
         sentences.append(
             "If all these scores come from one small cohort, the intervals are too narrow: "
-            "`samplecast cohort` allows for its luck."
+            "run samplecast cohort, which allows for its luck."
         )
     sentences += _batch_caution(summary)
     shape, perfect = best.regions, best.forecast and best.forecast.all_but_perfect
@@ -115,6 +118,14 @@ def how_sure(summary: Summary, best: Curve, reply: Reply) -> str:
     return " ".join(sentences)
 
 
+def _ties(tied: list[str], others: int) -> str:
+    if len(tied) < FEW_MODELS:
+        return f"{listing(tied)} cannot be told from it"
+    if len(tied) == others:
+        return f"none of the other {others} can be told from it"
+    return f"{len(tied)} of the other {others} cannot be told from it"
+
+
 def _doubling(summary: Summary, outlook: Outlook) -> str:
     gain, facts = outlook.gain_from_doubling, summary.facts
     share = f"about {percent(gain, int(gain < 0.02))}" if gain >= 0.001 else "next to none"
@@ -129,7 +140,7 @@ def _doubling(summary: Summary, outlook: Outlook) -> str:
     if facts.unit == "pairs" and 0 < grid < total:
         text += (
             f" These cell lines and drugs make only {grid:,} pairs, so new ones are needed: "
-            "`samplecast plan` weighs which."
+            "run samplecast plan to weigh which."
         )
     return text
 

@@ -31,15 +31,15 @@ def without_scores(reason: str) -> Answer:
 def unranked(curves: list[Curve]) -> Answer:
     """Curves from different data cannot be ranked, and have no one answer."""
     phrases: dict[Reply, str] = {
-        "yes": "more data helps {}",
-        "probably": "more data probably helps {}",
-        "little": "{} would gain little",
-        "no_gain": "there is no measurable gain for {}",
-        "unknown": "there are too few sizes to forecast {}",
+        "yes": "should gain",
+        "probably": "will probably gain",
+        "little": "would gain little",
+        "no_gain": "would have no measurable gain",
+        "unknown": "cannot be forecast from so few sizes",
     }
     replies = Counter(curve.forecast.reply if curve.forecast else "unknown" for curve in curves)
-    parts = [text.format(replies[reply]) for reply, text in phrases.items() if replies[reply]]
-    headline = f"Of {len(curves):,} curves, {listing(parts)}."
+    parts = [f"{replies[reply]:,} {text}" for reply, text in phrases.items() if replies[reply]]
+    headline = f"There are {len(curves):,} curves. With more data, {listing(parts)}."
     which = (
         "The curves are not ranked, as they seem to come from different data. To compare models, "
         "give the scores of one data set."

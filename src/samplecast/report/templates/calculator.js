@@ -42,10 +42,8 @@ function amounts(data, size) {
 }
 
 function describeSize(data, band, size) {
-  const [first, last] = [band.sizes[0], band.sizes.at(-1)];
-  if (!(size >= first && size <= last)) {
-    return `Type a size from ${formatCount(first)} to ${formatCount(last)}.`;
-  }
+  if (!(size >= band.sizes[0])) return `Type a size from ${formatCount(band.sizes[0])} up.`;
+  if (size > band.sizes.at(-1)) return "That is too large to forecast. Type a smaller size.";
   const scores = [band.value, band.low, band.high].map((line) => scoreAt(band.sizes, line, size));
   const [value, low, high] = scores.map(formatScore);
   const auroc = data.asAuroc ? `, an AUROC of ${(1 - scores[0]).toFixed(3)}` : "";

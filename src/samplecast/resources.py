@@ -20,7 +20,7 @@ def usable_cores() -> int:
 
 def check_jobs(jobs: int | None) -> None:
     if jobs is not None and jobs < 1 and jobs != -1:
-        raise InputError(f"Cannot set jobs to {jobs}: give 1 or more, or -1 for all.")
+        raise InputError(f"Cannot set --jobs to {jobs}: give 1 or more, or -1 for all.")
 
 
 def worker_count(jobs: int | None) -> int:

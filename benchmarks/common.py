@@ -14,6 +14,14 @@ SAMPLECAST = Path(sys.executable).with_name("samplecast")
 _UNSET = ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")
 
 
+def screen_files(name: str) -> list[Path]:
+    return [DATA / "drug" / name / f"{table}.parquet" for table in ("responses", "cells", "drugs")]
+
+
+def cohort_files(name: str) -> list[Path]:
+    return [DATA / "expr" / name / file for file in ("expression.parquet", "labels.csv")]
+
+
 @dataclass(frozen=True)
 class Cost:
     """`peak_mb` is the resident memory of the command's largest process."""

@@ -2,9 +2,9 @@
 
     python benchmarks/forecast.py CACHE [lcdb partin neural screens pilots exact]
 
-`lcdb` and `pilots` test the networks that scripts/train_forecaster.py left in CACHE, each on the
-fold that it did not see. A forecast sees the sizes up to 1/2, 1/4 or 1/8 of a curve's largest, and
-is scored against the median there. Errors and Winkler scores are in thousandths.
+`lcdb`, `screens` and `pilots` test the networks that scripts/train_forecaster.py left in CACHE,
+each on the fold that it did not see. A forecast sees the sizes up to 1/2, 1/4 or 1/8 of a curve's
+largest, and is scored against the median there. Errors and Winkler scores are in thousandths.
 """
 
 import sys
@@ -114,10 +114,14 @@ def neural(_):
 
 
 def screens(cache):
-    records = []
-    for name in studies.SCREENS:
-        for (hold_out, model), table in studies.study(cache, name).groupby(["hold_out", "model"]):
-            records += [r | {"model": model, "new": hold_out} for r in backtests([table])]
+    records, parts = [], []
+    for name, fold in studies.SCREENS.items():
+        with left_out(cache, "curve", fold):
+            for (new, model), table in studies.study(cache, name).groupby(["hold_out", "model"]):
+                records += [r | {"model": model, "new": new} for r in backtests([table])]
+            errors = studies.study(cache, f"{name}-parts").query("metric == 'mae'")
+            parts += backtests(table for _, table in errors.groupby(["part", "model"]))
+    show("Parts of drug screens", parts)
     show("Drug screens", records, "seeing", "new")
     show("Drug screens, seeing 1/8", [r for r in records if r["seeing"] == "1/8"], "model", "new")
 

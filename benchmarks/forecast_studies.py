@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import DATA
+from common import cohort_files, screen_files
 
 import samplecast as sc
 
@@ -24,21 +24,27 @@ COHORTS = {
 }
 #: Larger populations, for pilots of other sizes and for continuous targets.
 POPULATIONS = ["digits", "cell_lines", "cell_lines_continuous"]
-SCREENS = ["gdsc1", "gdsc2", "ctrp", "nci60_selective"]
-PILOTS_PER_LABEL, PILOTS_PER_POPULATION = 16, 24
+#: Each screen's fold. Screens that share measurements or cell lines and drugs share one.
+SCREENS = {"gdsc1": 0, "gdsc2": 1, "ctrp": 2, "ctrp_depmap": 2, "nci60": 3, "nci60_selective": 3}
+PARTS = {f"{name}-parts": fold for name, fold in SCREENS.items()}
+PILOTS_PER_LABEL, PILOTS_PER_POPULATION, PARTS_PER_SCREEN = 16, 24, 10
 METRICS = ["aac", "error_rate", "brier", "mae", "r2"]
 COLUMNS = ["model", "repeat", "size", "metric", "score"]
 MARGIN = 20
 
 
 def study(cache, name):
-    """The scores of a screen, or of all the pilots that are drawn from a cohort."""
+    """The scores of a screen, of its parts ("gdsc1-parts"), or of a cohort's pilots."""
     path = Path(cache) / f"{name}.parquet"
     if not path.exists():
         path.parent.mkdir(parents=True, exist_ok=True)
         rng = np.random.default_rng(zlib.crc32(name.encode()))
-        draw = cohort_pilots if name in COHORTS else population_pilots
-        parts = screen_curves(name) if name in SCREENS else draw(name, rng)
+        if name in SCREENS:
+            parts = screen_curves(name)
+        elif name in PARTS:
+            parts = part_curves(name.removesuffix("-parts"), rng)
+        else:
+            parts = (cohort_pilots if name in COHORTS else population_pilots)(name, rng)
         pd.concat(parts, ignore_index=True).to_parquet(path)
     return pd.read_parquet(path)
 
@@ -52,9 +58,7 @@ def pilots(cache, name):
 
 
 def screen_curves(name):
-    screen = sc.Screen(
-        *(DATA / "drug" / name / f"{t}.parquet" for t in ("responses", "cells", "drugs"))
-    )
+    screen = sc.Screen(*screen_files(name))
     for hold_out in ["pairs", "cells", "drugs"] if name == "gdsc2" else ["pairs"]:
         settings = {
             "repeats": 8 if name == "gdsc2" else 4,
@@ -66,10 +70,40 @@ def screen_curves(name):
         yield scores.loc[scores["metric"] == "mae", COLUMNS].assign(hold_out=hold_out)
 
 
+def part_curves(name, rng):
+    """Random parts of a screen, with few features so that they are quick, and varied models."""
+
+    def between(low, high):
+        return np.exp(rng.uniform(np.log(low), np.log(high)))
+
+    def some(table, rows, features):
+        numbers = table.select_dtypes("number").dropna(axis=1).columns
+        chosen = [table.columns[0], *rng.choice(numbers, features, replace=False)]
+        return table[chosen].sample(min(round(rows), len(table)), random_state=rng)
+
+    responses, all_cells, all_drugs = map(pd.read_parquet, screen_files(name))
+    for draw in range(PARTS_PER_SCREEN):
+        share = np.sqrt(between(12_000, 60_000) / len(responses))
+        cells = some(all_cells, max(share * len(all_cells), 40), 32)
+        drugs = some(all_drugs, share**2 * len(all_cells) / len(cells) * len(all_drugs), 64)
+        inside = responses["cell"].isin(cells["cell"]) & responses["drug"].isin(drugs["drug"])
+        params = {"leaves": round(between(10, 100)), "trees": round(between(150, 400))}
+        params |= {"rate": between(0.05, 0.2), "min_leaf_rows": round(between(3, 30))}
+        result = sc.learning_curves(
+            sc.Screen(responses[inside], cells, drugs),
+            ["baseline", "dgbdt", sc.Model("dgbdt", name="varied", params=params)],
+            hold_out={8: "cells", 9: "drugs"}.get(draw % 10, "pairs"),
+            sizes=int(rng.integers(10, 15)),
+            repeats=int(rng.choice([6, 10, 20])),
+            jobs=1,
+            progress=False,
+        )
+        yield result.scores.query("metric in ('mae', 'r2')")[COLUMNS].assign(part=draw)
+
+
 def cohort_pilots(name, rng):
-    folder = DATA / "expr" / name
     for label in COHORTS[name].split():
-        whole = sc.Cohort(folder / "expression.parquet", folder / "labels.csv", target=label)
+        whole = sc.Cohort(*cohort_files(name), target=label)
         # There must be patients enough outside the pilot to train on twice as many.
         possible = [n for n in range(60, 121, 10) if 3 * n - MARGIN <= len(whole.y)]
         for draw in range(PILOTS_PER_LABEL):
@@ -84,8 +118,8 @@ def population_pilots(name, rng):
 
         images, digit = load_digits(return_X_y=True)
     else:
-        cells = pd.read_parquet(DATA / "drug" / "gdsc1" / "cells.parquet").set_index("cell")
-        responses = pd.read_parquet(DATA / "drug" / "gdsc1" / "responses.parquet")
+        responses, cells, _ = map(pd.read_parquet, screen_files("gdsc1"))
+        cells = cells.set_index("cell")
         auc = responses.pivot_table("auc", "cell", "drug", observed=True)
         auc = auc.loc[:, auc.count() >= auc.count().quantile(0.7)]
     for draw in range(PILOTS_PER_POPULATION):
@@ -124,7 +158,7 @@ def pilot(x, y, patients, rng, **settings):
 
 
 if __name__ == "__main__":
-    for wanted in sys.argv[2:] or [*COHORTS, *POPULATIONS, *SCREENS]:
+    for wanted in sys.argv[2:] or [*COHORTS, *POPULATIONS, *SCREENS, *PARTS]:
         start = time.process_time()
         rows = len(study(sys.argv[1], wanted))
         print(f"{wanted}: {rows:,} scores, {time.process_time() - start:.0f} s", flush=True)

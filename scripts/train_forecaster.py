@@ -2,8 +2,8 @@
 
     python scripts/train_forecaster.py CACHE [curve] [pilot]
 
-CACHE keeps the pilot studies, and the networks that were trained with one fold left out, which
-set the width of the intervals and which benchmarks/forecast.py tests.
+CACHE keeps the studies of pilots and screens, and the networks that were trained with one fold
+left out, which set the width of the intervals and which benchmarks/forecast.py tests.
 """
 
 import sys
@@ -27,9 +27,9 @@ from samplecast.curves.scale import Scale
 from samplecast.curves.smoothing import LogCurve
 
 PACKAGE = Path(__file__).resolve().parents[1] / "src" / "samplecast" / "curves"
-SIMULATED_CURVES, SIMULATED_SHARE = 5000, 0.25
+SIMULATED_CURVES, SIMULATED_SHARE, SCREEN_SHARE = 5000, 0.22, 0.08
 QUANTILE_WEIGHTS = [2, 2, 1.5, 1, 3, 1, 1.5, 2, 2]
-MEMBERS, BATCH = 3, 512
+BATCH = 512
 
 
 class Examples(NamedTuple):
@@ -73,7 +73,7 @@ def degraded(curve, rng):
     return curve
 
 
-def backtests(curve, ends, versions, fold, rng):
+def backtests(curve, ends, versions, fold, rng, in_own_units=False):
     """Each beginning of a curve, against up to five later sizes within 64 times its largest."""
     parts, count = [], len(curve.sizes)
     for end, version in ((end, version) for end in ends for version in range(versions)):
@@ -87,7 +87,7 @@ def backtests(curve, ends, versions, fold, rng):
         question = curve_question(log, ahead[later])
         truth = np.log(curve.medians[later] + log.offset)
         weight = 1 / (1 + ahead[later])
-        if fold >= 0:  # errors count in their own units, and most at a curve's end
+        if in_own_units:  # and most at a curve's end
             weight *= np.sqrt(question.unit * weight * np.exp(question.origin))
             weight *= 0.25 + np.exp((later + 1 - count) / 3)
         calibrating = (later == count - 1) & (np.abs(ahead[later] - 2.25) < 1.3) & (version == 0)
@@ -102,11 +102,11 @@ def lcdb_examples():
     curves = []
     for (dataset, _), table in tables.items():
         curve, (family, fold) = corpora.as_curve(table), families.loc[dataset, ["family", "fold"]]
-        if parts := backtests(curve, range(5, len(curve.sizes)), 2, fold, rng):
+        if parts := backtests(curve, range(5, len(curve.sizes)), 2, fold, rng, in_own_units=True):
             rows = Examples.join(parts)
             share = np.sqrt(len(rows.weight) * max(relatives[family], 20))
             curves.append(rows._replace(weight=rows.weight / share))
-    return Examples.join(curves).weighing(1 - SIMULATED_SHARE)
+    return Examples.join(curves).weighing(1 - SIMULATED_SHARE - SCREEN_SHARE)
 
 
 def simulated_examples():
@@ -117,6 +117,17 @@ def simulated_examples():
         ends = np.searchsorted(curve.sizes, curve.sizes[-1] / 2 ** rng.uniform(0.5, 5, 4))
         parts += backtests(curve, np.unique(np.maximum(ends, 5)), 1, -1, rng)
     return Examples.join(parts).weighing(SIMULATED_SHARE)
+
+
+def screen_examples(cache):
+    """Real curves with large test sets, from parts of drug screens. They set no widths."""
+    rng, parts = np.random.default_rng(2), []
+    for name, fold in studies.PARTS.items():
+        for _, table in studies.study(cache, name).groupby(["part", "model", "metric"]):
+            curve = corpora.as_curve(table.drop(columns="part"))
+            parts += backtests(curve, range(5, len(curve.sizes)), 4, fold, rng)
+    rows = Examples.join(parts).weighing(SCREEN_SHARE)
+    return rows._replace(calibrating=0 * rows.calibrating)
 
 
 def pilot_examples(cache):
@@ -169,7 +180,7 @@ def pilot_backtests(curves, truths, patients, fold, rng):
                 yield Examples.of(question, answers, weight, weight, fold)
 
 
-def train(rows, width, steps, decay):
+def train(rows, members, width, steps, decay):
     """Minimise the pinball loss. This is `Network.quantiles`, in PyTorch."""
     torch.manual_seed(0)
     lowest, highest = np.quantile(rows.inputs, [0.0002, 0.9998], axis=0)
@@ -184,8 +195,8 @@ def train(rows, width, steps, decay):
         for values in (standard, rows.guide, answer, OUTWARDS, PROBABILITIES, QUANTILE_WEIGHTS)
     )
     shapes = [(inputs.shape[1], width), (width, width), (width, 10)]
-    weights = [torch.randn(MEMBERS, *shape) / (3 * shape[0]) ** 0.5 for shape in shapes]
-    biases = [torch.zeros(MEMBERS, 1, shape[1]) for shape in shapes]
+    weights = [torch.randn(members, *shape) / (3 * shape[0]) ** 0.5 for shape in shapes]
+    biases = [torch.zeros(members, 1, shape[1]) for shape in shapes]
     biases[-1][..., 2:] = -1.5
     for tensor in weights + biases:
         tensor.requires_grad_()
@@ -252,7 +263,7 @@ if __name__ == "__main__":
     folder, wanted = Path(sys.argv[1]), sys.argv[2:] or ["curve", "pilot"]
     folder.mkdir(parents=True, exist_ok=True)
     if "curve" in wanted:
-        examples = Examples.join([lcdb_examples(), simulated_examples()])
-        rebuild("curve", examples, folder, width=32, steps=6000, decay=0.15)
+        examples = Examples.join([lcdb_examples(), simulated_examples(), screen_examples(folder)])
+        rebuild("curve", examples, folder, members=5, width=32, steps=8000, decay=0.15)
     if "pilot" in wanted:
-        rebuild("pilot", pilot_examples(folder), folder, width=12, steps=1000, decay=1.0)
+        rebuild("pilot", pilot_examples(folder), folder, members=3, width=12, steps=1000, decay=1.0)

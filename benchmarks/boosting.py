@@ -17,7 +17,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import tomli_w
-from common import DATA, SAMPLECAST, Cost, measure
+from common import SAMPLECAST, Cost, measure, screen_files
 
 import samplecast as sc
 
@@ -34,8 +34,7 @@ class Case:
 
     @property
     def files(self):
-        folder = DATA / "drug" / self.screen
-        return {name: str(folder / f"{name}.parquet") for name in ("responses", "cells", "drugs")}
+        return {path.stem: str(path) for path in screen_files(self.screen)}
 
 
 def spaced(largest, count):

@@ -7,7 +7,7 @@ import argparse
 from collections import Counter
 
 import numpy as np
-from common import DATA
+from common import cohort_files
 
 import samplecast as sc
 
@@ -20,8 +20,7 @@ if __name__ == "__main__":
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--repeats", type=int, help="of the curves; the test of signal has its own")
     given = parser.parse_args()
-    folder = DATA / "expr" / "scanb_breast"
-    whole = sc.Cohort(folder / "expression.parquet", folder / "labels.csv", target="grade_2_vs_3")
+    whole = sc.Cohort(*cohort_files("scanb_breast"), target="grade_2_vs_3")
     tally = Counter()
     for seed in range(*given.pilots):
         rng = np.random.default_rng(seed)

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import DATA, SAMPLECAST, measure
+from common import DATA, SAMPLECAST, cohort_files, measure
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_digits
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.feature_selection import SelectKBest
@@ -29,11 +29,6 @@ from samplecast.sampling.cohort import CohortDesign
 
 LABELS = {"rosenwald_dlbcl": "gcb_vs_other", "scanb_breast": "er", "chiaretti_all": "lineage"}
 PAPER_REPEATS = 5
-
-
-def cohort_of(name, target):
-    folder = DATA / "expr" / name
-    return sc.Cohort(folder / "expression.parquet", folder / "labels.csv", target=target)
 
 
 def twelve_pipelines():
@@ -68,7 +63,7 @@ def peer(cohort, estimators, repeats, sizes, jobs, scoring="roc_auc"):
 
 def grid(cohorts, jobs, peer_repeats):
     for name in cohorts or LABELS:
-        cohort = cohort_of(name, LABELS[name])
+        cohort = sc.Cohort(*cohort_files(name), target=LABELS[name])
         # Both sides start warm: compiled code is loaded, and worker processes are up.
         sc.learning_curves(cohort, repeats=1, sizes=[20], jobs=jobs)
         peer(cohort, twelve_pipelines()[:3], 2, [20], jobs)

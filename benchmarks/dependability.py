@@ -13,7 +13,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from common import DATA, SAMPLECAST, measure
+from common import SAMPLECAST, measure, screen_files
 
 import samplecast as sc
 from samplecast.demo import simulate_screen
@@ -71,7 +71,8 @@ def kills(scratch, count=50):
 
 def overhead(scratch):
     command = [*simulated_command(scratch), "--models", "dependability:Trivial"]
-    cost = measure(*command, "--repeats", 1000, "--sizes", 100, "--out", scratch / "study")
+    sizes = ",".join(map(str, range(200, 400, 2)))
+    cost = measure(*command, "--repeats", 1000, "--sizes", sizes, "--out", scratch / "study")
     fits = len(sc.Result.load(scratch / "study").fits)
     print(
         f"{fits:,} fits, each with two trivial predictors: {cost.seconds / fits * 1e3:.2f} ms "
@@ -83,7 +84,7 @@ def overhead(scratch):
 
 def cores(scratch):
     """The fits alone: start-up and the report use one core, whatever the study's size."""
-    screen = sc.Screen(*(DATA / f"drug/gdsc1/{n}.parquet" for n in ("responses", "cells", "drugs")))
+    screen = sc.Screen(*screen_files("gdsc1"))
     sc.learning_curves(screen, ["dgbdt"], repeats=1, sizes=[100])
     seconds = []
     for jobs in (1, 2):

@@ -5,17 +5,17 @@ python benchmarks/tuning.py OUT     # resumes
 
 import sys
 
-from common import DATA
+from common import screen_files
 
 import samplecast as sc
 from samplecast.study.catalog import HGBDT
 
 if __name__ == "__main__":
-    tables = (DATA / "drug/gdsc2" / f"{name}.parquet" for name in ("responses", "cells", "drugs"))
+    screen = sc.Screen(*screen_files("gdsc2"))
     # dgbdt is never searched, so with hgbdt's settings it is the fixed model on the same test rows.
     models = {"searched": "hgbdt", "fixed": sc.Model("dgbdt", params=HGBDT)}
     options = {"max_rows": 30_000, "tune": 30, "sizes": 1, "repeats": 5}
-    result = sc.learning_curves(sc.Screen(*tables), models, out=sys.argv[1], **options)
+    result = sc.learning_curves(screen, models, out=sys.argv[1], **options)
     mae = result.scores.query("metric == 'mae'").pivot(
         index="repeat", columns="model", values="score"
     )

@@ -38,8 +38,10 @@ class Side(NamedTuple):
     order: NDArray[np.uint32]
     #: The feature in each slot. Those with as many bins are neighbours; spare slots name none.
     slots: Indices
-    #: (block, entity, slot in the block).
+    #: (entity, block, slot in the block).
     bins: NDArray[np.uint8]
+    #: For each block, the most bins that a feature uses.
+    block_bins: Indices
     #: For each vector of slots, the most bins that a feature uses, and whether any has bin 0.
     extents: Indices
     #: The sweep's itinerary: for each feature and bin, its entities times LANES, padded to whole
@@ -82,7 +84,8 @@ def presort(table: Matrix) -> Side:
         values=values[:features],
         order=order[:features],
         slots=np.full(blocks * BLOCK, features, np.int64),
-        bins=np.zeros((blocks, entities, BLOCK), np.uint8),
+        bins=np.zeros((entities, blocks, BLOCK), np.uint8),
+        block_bins=np.zeros(blocks, np.int64),
         extents=np.zeros((blocks * BLOCK // LANES, 2), np.int64),
         route=np.empty(chunks * CHUNK, np.uint16),
         ends_bin=np.zeros(chunks, np.bool_),
@@ -92,6 +95,7 @@ def presort(table: Matrix) -> Side:
     _choose_all_edges(side, np.empty(entities, np.float32), edges, counts)
     side.slots[:features] = np.lexsort((counts, edges.max(axis=1) < entities))
     _lay_out(side, edges, counts)
+    side.block_bins[:] = side.extents[:, 0].reshape(blocks, BLOCK // LANES).max(axis=1)
     return side
 
 
@@ -116,7 +120,7 @@ def _lay_out(side: Side, all_edges: Indices, counts: Indices) -> None:
         extent[0], extent[1] = max(extent[0], bins + 1), extent[1] | (present < entities)
         for number in range(bins):
             for entity in order[edges[number] : edges[number + 1]]:
-                side.bins[slot // BLOCK, entity, slot % BLOCK] = number + 1
+                side.bins[entity, slot // BLOCK, slot % BLOCK] = number + 1
         if not len(side.route):
             continue
 

@@ -15,7 +15,18 @@ from samplecast.arrays import Indices, Matrix, Record
 from samplecast.learners.boosting.jit import kernel, unsigned
 from samplecast.learners.boosting.presort import BLOCK, CHUNK, Side
 from samplecast.learners.boosting.state import unpack
-from samplecast.learners.boosting.vectors import LANES, halves, load, spread, store, where_greater
+from samplecast.learners.boosting.vectors import (
+    LANES,
+    halves,
+    load,
+    prefetch,
+    spread,
+    store,
+    where_greater,
+)
+
+_TILE = 96
+_BLOCKS_AHEAD = 4
 
 
 @kernel
@@ -109,31 +120,48 @@ def histograms(
 ) -> None:
     """Score one node from its own entities alone. Here the lanes hold features.
 
-    `histogram` is (bin, slot) and as wide as the words. `scores` is by feature.
+    `histogram` is (block, bin, slot) and as wide as the words. `scores` is by feature.
     """
+    bins = side.bins
+    # The table may be far larger than the caches, so a few entities' rows are read at a time.
+    for start in range(0, len(entities), _TILE):
+        stop, offset = min(start + _TILE, len(entities)), 0
+        for block in range(bins.shape[1]):
+            sums = histogram[offset:]
+            for place in range(start, stop):
+                entity, word = entities[unsigned(place)], words[unsigned(place)]
+                prefetch(bins, (entity * bins.shape[1] + block + _BLOCKS_AHEAD) * BLOCK)
+                for slot in range(BLOCK):
+                    sums[unsigned(bins[entity, block, slot] * BLOCK + slot)] += word
+            if stop == len(entities):
+                _score_block(side, block, limits, sums, scores)
+            # With one tile, each block can have the same room, which is still in the cache.
+            if len(entities) > _TILE:
+                offset += side.block_bins[block] * BLOCK
+
+
+@kernel
+def _score_block(
+    side: Side, block: int, limits: tuple[float, float], sums: Indices, scores: Matrix
+) -> None:
+    """Score a block's features from their histograms, and zero those again."""
     total, least = spread(np.float32(limits[0])), spread(np.float32(limits[1]))
-    nothing = spread(histogram.dtype.type(0))
+    nothing = spread(sums.dtype.type(0))
     by_slot = scores[len(scores) - LANES :]
-    for block in range(len(side.bins)):
-        bins = side.bins[block]
-        for place in range(len(entities)):
-            entity, word = entities[place], words[place]
-            for slot in range(BLOCK):
-                histogram[unsigned(bins[entity, slot] * BLOCK + slot)] += word
-        for first in range(0, BLOCK, LANES):
-            extent = side.extents[(block * BLOCK + first) // LANES]
-            missing = load(histogram, first)
-            store(histogram, first, nothing)
-            best, running, has_missing = spread(np.float32(0)), nothing, extent[1]
-            for number in range(1, extent[0]):
-                running = running + load(histogram, number * BLOCK + first)
-                store(histogram, number * BLOCK + first, nothing)
-                best = _improve(best, running, total, least)
-                if has_missing:
-                    best = _improve(best, running + missing, total, least)
-            store(by_slot, 0, best)
-            for lane in range(LANES):
-                scores[side.slots[block * BLOCK + first + lane]] = by_slot[lane]
+    for first in range(0, BLOCK, LANES):
+        extent = side.extents[(block * BLOCK + first) // LANES]
+        missing = load(sums, first)
+        store(sums, first, nothing)
+        best, running, has_missing = spread(np.float32(0)), nothing, extent[1]
+        for number in range(1, extent[0]):
+            running = running + load(sums, number * BLOCK + first)
+            store(sums, number * BLOCK + first, nothing)
+            best = _improve(best, running, total, least)
+            if has_missing:
+                best = _improve(best, running + missing, total, least)
+        store(by_slot, 0, best)
+        for lane in range(LANES):
+            scores[side.slots[block * BLOCK + first + lane]] = by_slot[lane]
 
 
 @kernel

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from samplecast.arrays import Floats, Indices, Matrix, Record, Records
 from samplecast.learners.boosting.jit import kernel
 from samplecast.learners.boosting.predict import STEP, leaf_masks
-from samplecast.learners.boosting.presort import BLOCK, MAX_BINS, Side
+from samplecast.learners.boosting.presort import BLOCK, Side
 from samplecast.learners.boosting.settings import Settings
 from samplecast.learners.boosting.vectors import LANES
 
@@ -143,6 +143,7 @@ def allocate(
 
     leaves = int(fits["max_leaves"].max())
     features = max(len(side.columns) for side in sides)
+    bins = max(int(side.block_bins.sum()) for side in sides)
     return State(
         limits=Limits(
             int(settings.trees),
@@ -173,8 +174,8 @@ def allocate(
             places=np.zeros(max(entities, *(len(sample.y) for sample in train)) + 2, np.uint32),
             spare=np.zeros(entities + 1, np.int64),
             table=_aligned_zeros((entities + 1) * LANES, np.int32),
-            histogram=_aligned_zeros(MAX_BINS * BLOCK, np.int32),
-            wide_histogram=_aligned_zeros(MAX_BINS * BLOCK, np.int64),
+            histogram=_aligned_zeros(bins * BLOCK, np.int32),
+            wide_histogram=_aligned_zeros(bins * BLOCK, np.int64),
             lane_limits=np.zeros((2, LANES), np.float32),
             scores=_aligned_zeros((features + 2) * LANES, np.float32),
             requests=np.zeros((LANES, 2), np.int64),

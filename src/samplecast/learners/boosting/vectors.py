@@ -9,6 +9,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 LANES = 8
@@ -71,6 +72,20 @@ def store(_: Any, array: Any, index: Any, vector: Any) -> Any:
         builder.store(args[2], _address(context, builder, array, *args[:2]), align=4)
 
     return types.void(array, types.int64, Vector(array.dtype)), emit
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Start loading an element into the cache. An index past the end does no harm."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address, number = _address(context, builder, array, *args), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        # For reading, into every level, as data.
+        builder.call(function, [builder.bitcast(address, kind.args[0]), *map(number, (0, 3, 1))])
+
+    return types.void(array, types.int64), emit
 
 
 @intrinsic

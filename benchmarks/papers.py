@@ -19,7 +19,7 @@ from samplecast import report
 DOCS = Path(__file__).resolve().parents[1] / "docs"
 SCREENS = {"GDSC1": "gdsc1", "GDSC2": "gdsc2", "CTRP": "ctrp", "NCI-60": "nci60"}
 BOOSTING_REPEATS = 3
-NETWORK_SIZES, NETWORK_REPEATS = [3125, 6250, 12_500, 25_000, 50_000, 100_000], 2
+NETWORK_SIZES, NETWORK_REPEATS = [3125, 6250, 12_500, 25_000, 50_000], 2
 COHORTS = {
     "SCAN-B, grade 2 or 3": ("scanb_breast", "grade_2_vs_3"),
     "TCGA breast, ER": ("tcga_breast", "er"),
@@ -79,14 +79,11 @@ def boosting(out):
 
 
 def networks(out):
-    result = sc.learning_curves(
-        sc.Screen(*screen_files("gdsc1")),
-        ["dgbdt", "hgbdt", "snn", "mnn"],
-        sizes=NETWORK_SIZES,
-        repeats=NETWORK_REPEATS,
-        device="cpu",
-        out=out / "networks",
-    )
+    screen = sc.Screen(*screen_files("gdsc1"))
+    options = {"repeats": NETWORK_REPEATS, "device": "cpu", "out": out / "networks"}
+    sc.learning_curves(screen, ["dgbdt", "hgbdt", "snn", "mnn"], sizes=NETWORK_SIZES, **options)
+    # At this size a fit of snn would take most of an hour.
+    result = sc.learning_curves(screen, ["dgbdt", "hgbdt", "mnn"], sizes=[100_000], **options)
     print_table(list(partin_rows("GDSC1", result)))
     errors = result.scores.query("metric == 'mae'")
     print(errors.pivot_table("score", ["model", "repeat"], "size").round(4).to_string())

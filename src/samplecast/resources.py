@@ -45,12 +45,14 @@ def usable_memory() -> int:
     return int(min(limits))
 
 
-def check_memory(model: str, needed: int, granted: float) -> None:
+def check_memory(
+    model: str, needed: int, granted: float, remedy: str = "a machine with more memory"
+) -> None:
     if needed > granted:
         raise InputError(
             f"The largest fit of {model} needs about {needed / 2**30:,.1f} GB, and "
             f"{granted / 2**30:,.1f} GB are granted. Use smaller --sizes, --max-rows, fewer "
-            "features, or a machine with more memory."
+            f"features, or {remedy}."
         )
 
 

@@ -103,3 +103,12 @@ def test_censored_times_are_refused():
     assert Cohort(table(time=months), target="time").classes == []
     assert Cohort(table(os_months=months), target="os_months", target_kind="values").classes == []
     assert Cohort(table(time=months, status=Y), target="status").features.samples.columns == ["BID"]
+
+
+def test_swapped_files_do_not_predict_one_outcome_from_another():
+    samples = pd.Index([f"s{number}" for number in range(40)], name="sample")
+    genes = pd.DataFrame(np.random.default_rng(0).normal(size=(40, 30)), samples).add_prefix("G")
+    labels = pd.DataFrame({"died": ["yes", "no"] * 20, "relapse": [1, 0, 0, 0] * 10}, samples)
+    assert Cohort(genes, labels, target="died").features.width == 30
+    with pytest.raises(InputError, match="swapped"):
+        Cohort(labels, genes, target="died")

@@ -111,7 +111,7 @@ def test_l6_constant_genes_and_too_few_genes():
     assert np.isfinite(scores).all()
     assert list(scores > 0) == [False] * 3 + [True] * 3
     result = sc.learning_curves(cohort, ["dlda"], top=[5000], sizes=[4], repeats=1)
-    assert "There are only 3 features, so dlda-5000 use all." in result.outcome.facts.notes
+    assert "There are only 3 features, so dlda-5000 must use all." in result.outcome.facts.notes
 
 
 def test_tied_genes_go_by_column():

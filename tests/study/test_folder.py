@@ -159,14 +159,14 @@ def test_a_damaged_line_costs_only_its_own_fit(screen, tmp_path, fitted, caplog)
 
 
 def test_a_journal_reads_back_what_was_added(tmp_path):
-    cause = 'ValueError: {"mae":NaN,"r2":NaN},"\n\u00e9'
+    cause = 'ValueError: {"mae":NaN,"r2":NaN},"\n\u00e9\U0001f600 \\udcff \udcff got NaN,'
     journal = Journal(tmp_path)
     journal.add([Fit("a", 1, 20, 20, {}, cause), Fit("a", 0, 40, 40, {}, "tried again")])
     journal.add([Fit("a", 0, 40, 40, {"mae": 0.1 + 0.2, "r2": -math.inf, "rmse": math.nan}, "", 7)])
     journal.close()
     added, read = (pd.DataFrame(each.records("a")) for each in (journal, Journal(tmp_path)))
     pd.testing.assert_frame_equal(added, read, check_exact=True)
-    assert list(read["error"]) == ["", cause]
+    assert list(read["error"]) == ["", cause.replace("\udcff", "?")]
     assert (read["mae"][0], read["rounds"][0]) == (0.1 + 0.2, 7)
 
 

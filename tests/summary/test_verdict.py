@@ -5,8 +5,10 @@ from dataclasses import replace
 
 import pandas as pd
 import pytest
+import simulated
 from made_up_outcomes import SCREEN, cohort, law, level, score_table, screen, signal
 
+import samplecast as sc
 from samplecast.curves import Estimate
 from samplecast.errors import InputError
 from samplecast.summary import summarise, summarise_scores, topics
@@ -167,6 +169,14 @@ def test_a_target_out_of_reach_is_not_said_to_be_in_hand():
 def test_an_auroc_given_as_an_aac_target_is_refused():
     with pytest.raises(InputError, match=r"For an AUROC of 0\.9, give --reach 0\.1\."):
         summarise(cohort(ONE_CLASSIFIER), reach=[0.9])
+    with pytest.raises(InputError, match="90 is impossible"):
+        summarise(cohort(ONE_CLASSIFIER), reach=[90])
+
+
+def test_rows_that_were_left_out_are_not_to_be_collected():
+    screen = simulated.screen(60, 30)
+    result = sc.learning_curves(screen, ["baseline"], max_rows=1000, repeats=10)
+    assert f"use the {len(screen.y) - 1000} pairs that you already have" in result.verdict
 
 
 def test_a_winner_among_equals_is_only_a_guess():

@@ -9,7 +9,15 @@ import pandas as pd
 
 from samplecast.arrays import Indices
 from samplecast.data import targets, variables
-from samplecast.data.columns import as_list, as_name, counted, find_column, listing, require_column
+from samplecast.data.columns import (
+    as_list,
+    as_name,
+    counted,
+    find_column,
+    find_columns,
+    listing,
+    require_column,
+)
 from samplecast.data.groups import asked_groups, evident_groups
 from samplecast.data.labels import Labels
 from samplecast.data.matrix import read_matrix
@@ -68,6 +76,7 @@ class Cohort:
         about, where = reading.table.annotations, describe(features, "the table of features")
         if given:
             name = self._target_name(given.frame, target, given.where, about)
+            _refuse_swapped(reading, given, [name, *roles], where)
             joined, notes = given.aligned(reading, features, [name, *roles])
             about = pd.concat([joined, about.drop(columns=joined.columns, errors="ignore")], axis=1)
             where = given.where
@@ -189,6 +198,17 @@ def _read_features(
     inside = [name for name in roles if not find_column(given.frame.columns, name)]
     known, expected = given.possible_ids(), len(given.frame)
     return read_matrix(features, known=known, expected=expected, labels=inside, **layout)
+
+
+def _refuse_swapped(reading: Reading, given: Labels, roles: list[str], where: str) -> None:
+    """Taken as features, a table of labels would predict one outcome from the others."""
+    width = len(reading.table.columns) + reading.table.annotations.shape[1]
+    if given.frame.shape[1] > 2 * width and not find_columns(given.frame.columns, *roles):
+        raise InputError(
+            f"The target {roles[0]!r} is in {where}, and not in {given.where}, which has far more "
+            "columns. If they are swapped, give the features first and the labels after --labels. "
+            "If not, leave out --labels."
+        )
 
 
 def _from_array(features: Any) -> Reading:

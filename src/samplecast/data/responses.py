@@ -189,7 +189,9 @@ class ResponseTable:
         numeric = list(frame.columns[places][np.flatnonzero(~np.isnan(values).all(axis=0))])
         if len(numeric) != 1:
             raise self._no_column(
-                "auc", numeric or list(frame.columns), "Name the response with --target."
+                "auc",
+                numeric or list(frame.columns),
+                "Name the response with --target, or give the table of responses first.",
             )
         return str(numeric[0])
 

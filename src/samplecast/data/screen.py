@@ -89,8 +89,9 @@ class Screen:
         if 2 * usable.sum() <= measured.sum():
             raise InputError(
                 f"Only {usable.sum():,} of the {measured.sum():,} responses in {table.where} have "
-                f"features. {' '.join(self.notes)} Use the same names in all three tables, link "
-                "cell lines with --depmap-models, or remove the responses that you cannot use."
+                f"features. {' '.join(self.notes)} Check that --cells and --drugs are not "
+                "swapped. Then use the same names in all three tables, link cell lines with "
+                "--depmap-models, or remove the responses that you cannot use."
             )
 
         drug_count = len(tables["drug"].ids)

@@ -21,6 +21,7 @@ _CLUSTERS = {"slurm": "SLURMCluster", "pbs": "PBSCluster", "lsf": "LSFCluster"}
 _LOOPBACK = "127.0.0.1"
 _RECOUNT_SECONDS = 2.0
 _GPU_BATCH = 64
+_MORE_MEMORY = "more memory for each worker: Dask's --memory-limit, or fewer [cluster] processes"
 
 
 def batch_cluster(system: BatchSystem, **extra: Any) -> Any:
@@ -111,7 +112,7 @@ class DaskWorkers:
             if not self._count().threads:
                 return None
             needed = self._bench.memory(backlog.job, backlog.points)
-            check_memory(backlog.job.title, needed, self._count().most_memory)
+            check_memory(backlog.job.title, needed, self._count().most_memory, _MORE_MEMORY)
             self._checked.add(backlog)
         on_gpu = bool(self._gpus(backlog.job))
         # Batches that wait for a GPU take no core, so that they hold up no other job.

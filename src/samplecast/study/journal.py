@@ -38,7 +38,10 @@ DETAILS = list(_DETAILS)
 _RECORD = np.dtype([(name, kind.to_pandas_dtype()) for name, kind in (_DETAILS | _SCORES).items()])
 NO_RECORDS = np.empty(0, _RECORD)
 # Python writes these values, and strict JSON lacks them. Inside a text, a quote is escaped.
-_NOT_FINITE = [re.compile(word + rb'(?=,"|},")') for word in (b"NaN", b"-Infinity", b"Infinity")]
+_NOT_FINITE = [
+    re.compile(rb'%s(?<=\w":%s)' % (word, word)) for word in (b"NaN", b"-Infinity", b"Infinity")
+]
+_COMPACT = (",", ":")
 _BLOCK_BYTES = 2**22
 
 
@@ -73,7 +76,7 @@ class Journal:
             if self._file is None:
                 last = max((int(path.stem) for path in self._paths()), default=0)
                 self._file = (self._folder / f"{last + 1:06}.fits").open("xb")
-            texts = (json.dumps(fit._asdict(), separators=(",", ":")).encode() for fit in fits)
+            texts = (json.dumps(fit._asdict(), separators=_COMPACT).encode() for fit in fits)
             self._file.write(b"".join(b"%08x %s\n" % (zlib.crc32(text), text) for text in texts))
             self._file.flush()
         for fit in fits:
@@ -96,7 +99,26 @@ def points_of(records: Records) -> list[Point]:
 def _as_record(fit: Fit) -> tuple[Any, ...]:
     scores = (fit.scores.get(metric, math.nan) for metric in ALL_METRICS)
     finite = (score if math.isfinite(score) else math.nan for score in scores)
+    fit = fit._replace(error=_as_text(fit.error)) if fit.error else fit
     return *(getattr(fit, name) for name in DETAILS), *finite
+
+
+def _as_text(message: str) -> str:
+    """A file name that is not UTF-8 leaves surrogates in a message, which no table can hold."""
+    return message.encode(errors="replace").decode()
+
+
+def _strict(block: bytes) -> bytes:
+    """Lines of Python's JSON as strict JSON."""
+    if b"\\ud" in block:
+        lines = (
+            json.dumps(json.loads(line), ensure_ascii=False, separators=_COMPACT)
+            for line in block.splitlines()
+        )
+        block = _as_text("\n".join(lines)).encode()
+    for number in _NOT_FINITE:
+        block = number.sub(b"null", block)
+    return block
 
 
 def _latest(records: Records) -> Records:
@@ -119,9 +141,7 @@ def _read(path: Path) -> Iterator[pa.Table]:
             sound = [text for line in lines if line[:8] == b"%08x" % zlib.crc32(text := line[9:-1])]
             damaged += len(lines) - len(sound)
             if block := b"\n".join(sound):
-                for number in _NOT_FINITE:
-                    block = number.sub(b"null", block)
-                yield read_json(pa.BufferReader(block), parse_options=options).flatten()
+                yield read_json(pa.BufferReader(_strict(block)), parse_options=options).flatten()
     if damaged:
         log.warning(
             "%s has %d damaged lines, which are ignored. Running the study again recomputes "

@@ -45,6 +45,8 @@ class Facts:
     #: What was matched, dropped, transformed or left out, a sentence each.
     notes: list[str] = field(default_factory=list)
     simulated: bool = False
+    #: The responses that `max_rows` left out.
+    unused_rows: int = 0
 
 
 @dataclass(frozen=True, eq=False)

@@ -54,7 +54,9 @@ class Roster:
                 self.requests[name] = self.request(model)
         width = subject.data.features.width
         if short := [n for n, m in self.models.items() if (split_top(m)[1] or 0) > width]:
-            self.notes.append(f"There are only {width:,} features, so {', '.join(short)} use all.")
+            self.notes.append(
+                f"There are only {width:,} features, so {', '.join(short)} must use all."
+            )
 
     def request(self, model: Model) -> Request:
         name, learner = str(model.name), self._catalog.learner(model)

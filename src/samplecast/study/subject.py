@@ -87,10 +87,7 @@ def _screen(screen: Screen, settings: Settings) -> Subject:
     )
     rows, notes = design.rows, list(screen.notes)
     if len(rows) < len(screen.y):
-        notes.append(
-            f"{len(rows):,} of the {len(screen.y):,} pairs were drawn at random, so the other "
-            f"{len(screen.y) - len(rows):,} count towards any that are to be collected."
-        )
+        notes.append(f"{len(rows):,} of the {len(screen.y):,} pairs were drawn at random.")
     shape = {
         "responses": len(rows),
         "cell lines": int(np.count_nonzero(np.bincount(features.cell_of_row[rows]))),
@@ -141,4 +138,5 @@ def _facts(
         classes=classes,
         bin_edges=edges.tolist(),
         notes=notes,
+        unused_rows=len(data.y) - len(rows),
     )

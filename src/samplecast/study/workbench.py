@@ -75,8 +75,7 @@ class Job:
                     cloudpickle.unregister_pickle_by_value(module)
 
     def failed(self, point: Point, rows: int, error: BaseException) -> Finished:
-        # A file's name may hold bytes that are no text, and that no table could be saved with.
-        cause = f"{type(error).__name__}: {error}"[:2000].encode(errors="replace").decode()
+        cause = f"{type(error).__name__}: {error}"[:2000]
         return Finished([Fit(key, *point, rows, {}, cause) for key in self.keys.values()])
 
 

@@ -185,9 +185,14 @@ def _check_questions(at: Sequence[float], reach: Sequence[float]) -> None:
 
 
 def _check_targets(reach: Sequence[float], metric: Metric) -> None:
-    """Read as an AAC, the AUROC that the user meant would seem to be reached already."""
+    """A percentage, or an AUROC that is read as an AAC, could seem to be reached already."""
     for score in reach:
-        if metric.name == "aac" and metric.highest / 2 < score <= metric.highest:
+        if not metric.lowest <= score <= metric.highest:
+            raise InputError(
+                f"A target of {score:g} is impossible for {metric.label}, which lies between "
+                f"{metric.lowest:g} and {metric.highest:g}. Give --reach in those units."
+            )
+        if metric.name == "aac" and score > metric.highest / 2:
             raise InputError(
                 f"These scores are {metric.label}, so a target of {score:g} is worse than "
                 f"guessing. For an AUROC of {score:g}, give --reach {metric.highest - score:g}."

@@ -49,7 +49,7 @@ def how_much(summary: Summary, best: Curve, reply: Reply) -> str:
     if outlook is None or outlook.all_but_perfect or worsening or reply == "no_skill":
         return ""
     if reply != "no_gain":
-        return f"{_doubling(summary, outlook)} {_tenth_less(summary, outlook)}"
+        return f"{_doubling(summary, outlook)} {_tenth_less(summary, outlook)}{_at_hand(summary)}"
     if math.isfinite(outlook.tenth_less_error.training_size.low):
         return "A gain that is too small or too slow to show in this study cannot be ruled out."
     return _tenth_less(summary, outlook)
@@ -166,6 +166,15 @@ def _tenth_less(summary: Summary, outlook: Outlook) -> str:
         text = f"Reaching {goal} takes a training size of about {count_range(sizes, unit)}"
         text += ", which the data already hold." if more else "."
     return f"{text} {UNTESTED_REACH}" if need.beyond_tested_reach else text
+
+
+def _at_hand(summary: Summary) -> str:
+    if not (summary.facts and summary.facts.unused_rows):
+        return ""
+    return (
+        f" Before you collect any, use the {count(summary.facts.unused_rows)} pairs that you "
+        "already have and --max-rows left out."
+    )
 
 
 def _batch_caution(summary: Summary) -> list[str]:

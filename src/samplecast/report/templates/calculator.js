@@ -56,7 +56,8 @@ function describeSize(data, band, size) {
 
 function describeTarget(data, band, target) {
   if (Number.isNaN(target)) return "Type the score that you want to reach.";
-  if (data.asAuroc && target > 0.5 && target <= 1) {
+  if (data.asAuroc && target > 1) return "An AAC lies between 0 and 1. For an AUROC of 90%, type 0.1.";
+  if (data.asAuroc && target > 0.5) {
     const meant = Number((1 - target).toFixed(6));
     return `That AAC is worse than guessing. For an AUROC of ${target}, type ${meant}.`;
   }

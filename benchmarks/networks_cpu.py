@@ -27,7 +27,8 @@ from samplecast.learners.networks.learner import Network
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests" / "networks"))
 from plain_loop import PAPER_WIDTHS, PlainLoop
 
-FITS = [(20000, 0), (2000, 0), (2000, 1), (2000, 2)]
+#: Repeats by network and rows. snn's ratio varies most with the epochs that either side takes.
+REPEATS = {("mnn", 20000): 1, ("snn", 20000): 2, ("mnn", 2000): 3, ("snn", 2000): 3}
 
 
 def plain(data, y, task, architecture, checkpoint, deadline, cut_off):
@@ -92,9 +93,9 @@ def main():
     task = draw_task(y, 20000, 0, VALIDATION_ROWS)
     extra = {a: kept(f"adam-{a}", default_adam_extra, data, task, a) for a in PAPER_WIDTHS}
     records = []
-    for size, repeat in FITS:
-        task = draw_task(y, size, repeat, VALIDATION_ROWS)
-        for architecture in ("mnn", "snn"):
+    for (architecture, size), repeats in REPEATS.items():
+        for repeat in range(repeats):
+            task = draw_task(y, size, repeat, VALIDATION_ROWS)
             name, fit = f"{architecture}-{size}-{repeat}", (data, y, task, architecture)
             ours = kept(f"fast-{name}", fast, *fit)
             cut_off = options.cut_off if size == 20000 else math.inf

@@ -3,7 +3,6 @@
 import hashlib
 import logging
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -30,8 +29,10 @@ def cached(function: Function, **options: Any) -> Function:
     # Numba notices edits to the function's own file only, but names the cache after the function.
     function.__qualname__ += f"_{_source_digest(Path(function.__code__.co_filename).parent)}"
     dispatcher: Any = compiled(function, **options)
-    with suppress(RuntimeError):  # No folder is writable, so each run compiles.
+    try:
         dispatcher.enable_caching()
+    except RuntimeError:
+        _notice.how_often = "on every run, until NUMBA_CACHE_DIR names a writable folder"
     return cast(Function, dispatcher)
 
 
@@ -46,17 +47,20 @@ class _Notice(event.Listener):
 
     def __init__(self) -> None:
         self._unannounced = dict(_PARTS)
+        self.how_often = "once"
 
     def on_start(self, compilation: Any) -> None:
         package = compilation.data["dispatcher"].__module__.rpartition(".")[0]
         if part := self._unannounced.pop(package, None):
             logging.getLogger("samplecast").info(
-                "Compiling %s for this processor. This happens once, and takes up to 20 seconds.",
+                "Compiling %s for this processor. This takes up to 20 seconds, and happens %s.",
                 part,
+                self.how_often,
             )
 
     def on_end(self, compilation: Any) -> None:
         """Nothing to add."""
 
 
-event.register("numba:compile", _Notice())
+_notice = _Notice()
+event.register("numba:compile", _notice)

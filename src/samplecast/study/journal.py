@@ -10,13 +10,14 @@ import re
 import zlib
 from collections import defaultdict
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
 
-from samplecast.arrays import Record, Records
+from samplecast.arrays import Indices, Record, Records
 from samplecast.study.scoring import ALL_METRICS
 from samplecast.study.workbench import Fit, Point
 
@@ -38,11 +39,9 @@ DETAILS = list(_DETAILS)
 _RECORD = np.dtype([(name, kind.to_pandas_dtype()) for name, kind in (_DETAILS | _SCORES).items()])
 NO_RECORDS = np.empty(0, _RECORD)
 # Python writes these values, and strict JSON lacks them. Inside a text, a quote is escaped.
-_NOT_FINITE = [
-    re.compile(rb'%s(?<=\w":%s)' % (word, word)) for word in (b"NaN", b"-Infinity", b"Infinity")
-]
+_NAN, _INFINITY = re.compile(rb'NaN(?<=\w":NaN)'), re.compile(rb'(?<=\w":)-?Infinity')
 _COMPACT = (",", ":")
-_BLOCK_BYTES = 2**22
+_BLOCK_BYTES = 2**21
 
 
 class Journal:
@@ -54,15 +53,19 @@ class Journal:
         self._records: dict[str, Records] = {}
         self._added: dict[str, list[Fit]] = defaultdict(list)
         self._places: dict[str, dict[Point, int]] = {}
-        if blocks := [block for path in self._paths() for block in _read(path)]:
-            self._records = _by_key(pa.concat_tables(blocks))
+        blocks = (block for path in self._paths() for block in _sound_blocks(path))
+        # Blocks are parsed while the next is checked.
+        with ThreadPoolExecutor(2) as parser:
+            if tables := list(parser.map(_parse, blocks)):
+                self._records = _by_key(pa.concat_tables(tables))
 
     def records(self, key: str) -> Records:
         """The latest fit at each repeat and size, in that order."""
         records = self._records.get(key, NO_RECORDS)
         if added := self._added.pop(key, None):
             new = np.array([_as_record(fit) for fit in added], _RECORD)
-            records = self._records[key] = _latest(np.concatenate([records, new]))
+            records = np.concatenate([records, new])
+            records = self._records[key] = _latest(records, np.arange(len(records)))
         return records
 
     def get(self, key: str, repeat: int, size: int) -> Record | None:
@@ -116,32 +119,29 @@ def _strict(block: bytes) -> bytes:
             for line in block.splitlines()
         )
         block = _as_text("\n".join(lines)).encode()
-    for number in _NOT_FINITE:
-        block = number.sub(b"null", block)
-    return block
+    if b"I" in block:
+        block = _INFINITY.sub(b"null", block)
+    return _NAN.sub(b"null", block)
 
 
-def _latest(records: Records) -> Records:
+def _latest(records: Records, among: Indices) -> Records:
     """A failed fit that was tried again has several records, of which the last counts."""
-    order = np.lexsort((records["size"], records["repeat"]))
+    order = among[np.lexsort((records["size"][among], records["repeat"][among]))]
     repeats, sizes = records["repeat"][order], records["size"][order]
-    return records[order[np.r_[(np.diff(repeats) != 0) | (np.diff(sizes) != 0), True]]]
+    return records.take(order[np.r_[(np.diff(repeats) != 0) | (np.diff(sizes) != 0), True]])
 
 
-def _read(path: Path) -> Iterator[pa.Table]:
-    """By column, since a large study has too many fits to make an object of each."""
-    from pyarrow.json import ParseOptions, read_json
-
-    schema = pa.schema({"key": pa.string(), **_DETAILS, "scores": pa.struct(_SCORES)})
-    options, damaged = ParseOptions(explicit_schema=schema), 0
+def _sound_blocks(path: Path) -> Iterator[bytes]:
+    """The lines that match their checksums, as strict JSON."""
+    damaged = 0
     with path.open("rb") as file:
         while lines := file.readlines(_BLOCK_BYTES):
             if not lines[-1].endswith(b"\n"):
                 lines.pop()
             sound = [text for line in lines if line[:8] == b"%08x" % zlib.crc32(text := line[9:-1])]
             damaged += len(lines) - len(sound)
-            if block := b"\n".join(sound):
-                yield read_json(pa.BufferReader(_strict(block)), parse_options=options).flatten()
+            if sound:
+                yield _strict(b"\n".join(sound))
     if damaged:
         log.warning(
             "%s has %d damaged lines, which are ignored. Running the study again recomputes "
@@ -151,10 +151,19 @@ def _read(path: Path) -> Iterator[pa.Table]:
         )
 
 
+def _parse(block: bytes) -> pa.Table:
+    """By column, since a large study has too many fits to make an object of each."""
+    from pyarrow.json import ParseOptions, ReadOptions, read_json
+
+    schema = pa.schema({"key": pa.string(), **_DETAILS, "scores": pa.struct(_SCORES)})
+    options = ReadOptions(use_threads=False), ParseOptions(explicit_schema=schema)
+    return read_json(pa.BufferReader(block), *options).flatten()
+
+
 def _by_key(table: pa.Table) -> dict[str, Records]:
     records = np.zeros(len(table), _RECORD)
     for name in (*_DETAILS, *_SCORES):
         records[name] = table[f"scores.{name}" if name in _SCORES else name].to_numpy()
     keys = table["key"].combine_chunks().dictionary_encode()
     codes, names = keys.indices.to_numpy(), keys.dictionary.to_pylist()
-    return {key: _latest(records[codes == code]) for code, key in enumerate(names)}
+    return {key: _latest(records, np.flatnonzero(codes == code)) for code, key in enumerate(names)}

@@ -187,7 +187,7 @@ def _check_questions(at: Sequence[float], reach: Sequence[float]) -> None:
 def _check_targets(reach: Sequence[float], metric: Metric) -> None:
     """A percentage, or an AUROC that is read as an AAC, could seem to be reached already."""
     for score in reach:
-        if not metric.lowest <= score <= metric.highest:
+        if Scale(metric).error(score) > Scale(metric).largest_error:
             raise InputError(
                 f"A target of {score:g} is impossible for {metric.label}, which lies between "
                 f"{metric.lowest:g} and {metric.highest:g}. Give --reach in those units."

@@ -55,6 +55,16 @@ def test_a_worker_killed_midway_changes_nothing(client, tmp_path):
     assert remote.scores.equals(sc.learning_curves(screen, [Noisy()], **GRID).scores)
 
 
+def test_a_cluster_that_starts_workers_on_demand_gets_work():
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with distributed.LocalCluster(n_workers=0, threads_per_worker=1, **options) as cluster:
+        cluster.adapt(minimum=0, maximum=1, interval="0.1s")
+        with distributed.Client(cluster, set_as_default=False) as idle:
+            run = {"sizes": [50], "repeats": 1, "time_limit": 90}
+            result = sc.learning_curves(simulated.screen(), ["baseline"], scheduler=idle, **run)
+    assert len(result.fits) == 1
+
+
 class Greedy(Noisy):
     def memory(self, data, rows):
         return 2**50

@@ -107,10 +107,8 @@ class DaskWorkers:
         return self._gpus(backlog.job) or max(self._count().threads, 1)
 
     def admit(self, backlog: Backlog, running: list[Chunk]) -> Chunk | None:
-        if backlog not in self._checked:
-            # A batch system's workers come later, and only they can say what memory they have.
-            if not self._count().threads:
-                return None
+        # Only workers can say what memory they have, and some clusters start none until work comes.
+        if backlog not in self._checked and self._count().threads:
             needed = self._bench.memory(backlog.job, backlog.points)
             check_memory(backlog.job.title, needed, self._count().most_memory, _MORE_MEMORY)
             self._checked.add(backlog)

@@ -20,9 +20,9 @@ import tomli_w
 from common import SAMPLECAST, Cost, measure, screen_files
 
 import samplecast as sc
+from samplecast.study.catalog import HGBDT
 
 REPEATS = 8
-HGBDT = {"leaves": 150, "max_depth": 20, "rate": 0.05}
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ CASES = {
     "dgbdt": Case("gdsc1", "dgbdt", {}, spaced(196_254, 10)),
     "hgbdt": Case("gdsc1", "hgbdt", HGBDT | {"trees": 100}, spaced(196_254, 3)),
     "nci60": Case("nci60_selective", "dgbdt", {}, spaced(117_906, 10)),
-    "full-hgbdt": Case("gdsc1", "hgbdt", HGBDT | {"trees": 2000}, [10_000]),
+    "full-hgbdt": Case("gdsc1", "hgbdt", HGBDT, [10_000]),
 }
 
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from samplecast.curves import Estimate
+from samplecast.data.columns import counted
 from samplecast.metrics import Metric
 from samplecast.planning.advice import Advice, Adviser
 from samplecast.planning.fields import Figures, Purchase
@@ -140,7 +141,7 @@ def _draw_spending(
     entries: Legend = [(line, "expected"), (band, f"{LEVEL:.0%} interval")]
     if not bought.is_empty:
         (point,) = axes.plot(bought.cost, bought.score.value, linestyle="", **_STAR)
-        entries.append((point, words.plural(bought.samples, facts.unit.removesuffix("s"))))
+        entries.append((point, counted(bought.samples, facts.unit.removesuffix("s"))))
     title = style.titled("What the money buys", facts.simulated)
     style.dress(axes, title, "Money spent", words.capital(metric.label))
     style.scale(axes, "x", 0, price * samples[-1])

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from samplecast.curves import Scale
+from samplecast.data.columns import counted
 from samplecast.metrics import METRICS
 from samplecast.planning import figures, sentences
 from samplecast.planning.advice import WORTHWHILE, Advice, Adviser
@@ -17,7 +18,7 @@ from samplecast.planning.survey import Survey
 from samplecast.sampling.grid import WHOLE
 from samplecast.summary.health import limit_name
 from samplecast.summary.methods import trivial
-from samplecast.summary.words import Spoken, count, listing, percent, plural, score, score_range
+from samplecast.summary.words import Spoken, count, listing, percent, score, score_range
 
 #: Plans have been checked on purchases up to this multiple of the cell lines or the drugs.
 TESTED_GROWTH = 3
@@ -83,8 +84,8 @@ def _shop(collected: dict[str, int], question: Question) -> Shop:
 def _design(survey: Survey, stock: Stock) -> str:
     held, tested = survey.facts.held_out, _TESTED[survey.held.cells, survey.held.drugs]
     return (
-        f"The screen has {plural(stock.cells, 'cell line')}, {plural(stock.drugs, 'drug')} and "
-        f"{plural(stock.measurements, 'measurement')}: {percent(stock.fraction, 0)} of the pairs. "
+        f"The screen has {counted(stock.cells, 'cell line')}, {counted(stock.drugs, 'drug')} and "
+        f"{counted(stock.measurements, 'measurement')}: {percent(stock.fraction, 0)} of the pairs. "
         f"Held out: {held}, so scores are for {tested}. {survey.model} was fitted to "
         f"{len(survey.grid):,} sub-screens, with fewer cell lines, drugs or pairs, in "
         f"{survey.grid['repeat'].nunique()} repeats."
@@ -160,7 +161,7 @@ def _layout(purchase: Purchase, stock: Stock) -> str:
     parts = []
     if purchase.filled:
         parts.append(
-            f"Measure {plural(purchase.filled, 'more pair')} of the present cell lines and drugs."
+            f"Measure {counted(purchase.filled, 'more pair')} of the present cell lines and drugs."
         )
     if new := purchase.measurements - purchase.filled:
         kinds = {"cell lines": purchase.cells, "drugs": purchase.drugs}

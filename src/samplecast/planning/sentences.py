@@ -3,9 +3,10 @@
 import math
 
 from samplecast.curves import Estimate
+from samplecast.data.columns import counted
 from samplecast.planning.fields import Purchase
 from samplecast.summary.fields import LEVEL
-from samplecast.summary.words import Spoken, count, listing, percent, plural
+from samplecast.summary.words import Spoken, count, listing, percent
 
 
 def money(amount: float) -> str:
@@ -23,7 +24,7 @@ def items(purchase: Purchase, unit: str = "samples") -> str:
         unit.removesuffix("s"): purchase.samples,
     }
     return (
-        listing([plural(number, noun) for noun, number in amounts.items() if number]) or "nothing"
+        listing([counted(number, noun) for noun, number in amounts.items() if number]) or "nothing"
     )
 
 

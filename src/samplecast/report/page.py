@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from samplecast import files
+from samplecast.data.columns import counted
 from samplecast.report import figures, forecast_tables, images, paper_tables, tables
 from samplecast.summary import methods, words
 from samplecast.summary.fields import MOST_POINTS, Summary
@@ -111,6 +112,7 @@ def templates() -> Environment:
         paper_tables=paper_tables,
         methods=methods,
         words=words,
+        counted=counted,
         most_points=MOST_POINTS,
     )
     return environment

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import pandas as pd
 
+from samplecast.data.columns import counted
 from samplecast.study.outcome import Outcome
 from samplecast.summary.fields import Failure, Progress
-from samplecast.summary.words import listing, plural, size_span
+from samplecast.summary.words import listing, size_span
 
 _LIMITS = {"dgbdt": "tree", "hgbdt": "tree", "lightgbm": "tree", "snn": "epoch", "mnn": "epoch"}
 #: Causes that quote a size or a value can differ for every fit. The rest are counted together.
@@ -35,17 +36,17 @@ def warnings(outcome: Outcome, done: Progress) -> list[str]:
     if done.failed:
         first = max(done.failures, key=lambda failure: failure.fits)
         found.append(
-            f"{done.failed:,} of {plural(done.planned, 'fit')} failed and are left out. "
+            f"{done.failed:,} of {counted(done.planned, 'fit')} failed and are left out. "
             f"The commonest cause, for {first.model} at {size_span(first.sizes)}: {first.cause}"
         )
     if (ran := done.succeeded + done.failed) < done.planned:
         found.append(
-            f"The study is not finished: {ran:,} of {plural(done.planned, 'fit')} have run, so the "
+            f"The study is not finished: {ran:,} of {counted(done.planned, 'fit')} have run, so the "
             "answer may change. Run the same command again to finish it."
         )
     if len(constant := flagged(outcome.fits, "constant")):
         found.append(
-            f"{plural(len(constant), 'fit')} of {listing(list(constant['model'].unique()))} made a "
+            f"{counted(len(constant), 'fit')} of {listing(list(constant['model'].unique()))} made a "
             f"constant prediction, at {size_span(_sizes(constant))}. Such fits have learned "
             "nothing. They are left out of the curves, with any size where they are the majority."
         )
@@ -54,7 +55,7 @@ def warnings(outcome: Outcome, done: Progress) -> list[str]:
         if any(held_back(own, str(model), size) for size in _sizes(stopped)):
             found.append(
                 f"{model} stopped at its {limit_name(str(model))} in {len(stopped):,} of "
-                f"{plural(len(own), 'fit')}, at {size_span(_sizes(stopped))}. Where its curve "
+                f"{counted(len(own), 'fit')}, at {size_span(_sizes(stopped))}. Where its curve "
                 "flattens, that may be the model's limit and not the data's: "
                 f"{_remedy(str(model), outcome.models)}."
             )

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from importlib.metadata import version
 
+from samplecast.data.columns import counted
 from samplecast.study.outcome import Facts
 from samplecast.summary.fields import Summary
-from samplecast.summary.words import GENE_COUNT, count, listing, plural, size_span
+from samplecast.summary.words import GENE_COUNT, count, listing, size_span
 
 CITATIONS = [
     "Partin A, Brettin T, Evrard YA, et al. Learning curves for drug response prediction in cancer "
@@ -51,7 +52,7 @@ def design(facts: Facts | None) -> str:
 def paragraph(summary: Summary) -> str:
     """The methods. Its bracketed numbers count in CITATIONS."""
     sizes = sorted({size for curve in summary.curves for size in curve.measured.sizes})
-    repeats = plural(max(curve.repeats for curve in summary.curves), "repeat")
+    repeats = counted(max(curve.repeats for curve in summary.curves), "repeat")
     opening = f"Learning curves were analysed with samplecast {version('samplecast')}"
     sentences = [f"{opening}, following Partin et al. [1] and Hess and Wei [2]."]
     if facts := summary.facts:
@@ -136,7 +137,7 @@ def _analysis(summary: Summary) -> list[str]:
     if test := summary.signal_test:
         sentences.append(
             f"Signal was tested by comparing the best model with the best in each of "
-            f"{plural(test.permutations, 'permutation')} of the labels, at a training size of "
+            f"{counted(test.permutations, 'permutation')} of the labels, at a training size of "
             f"{count(test.size)} (p = {test.p_value:.2g})."
         )
     return sentences

@@ -118,10 +118,6 @@ def listing(names: Sequence[str], joiner: str = "and") -> str:
     return f"{', '.join(names[:-1])} {joiner} {names[-1]}"
 
 
-def plural(number: int, noun: str) -> str:
-    return f"{number:,} {noun}" + ("" if number == 1 else "s")
-
-
 def size_span(sizes: Sequence[int]) -> str:
     """Such as "size 20", "sizes 20 and 40" or "7 sizes from 20 to 900"."""
     if len(sizes) > 3:

@@ -41,13 +41,13 @@ def warnings(outcome: Outcome, done: Progress) -> list[str]:
         )
     if (ran := done.succeeded + done.failed) < done.planned:
         found.append(
-            f"The study is not finished: {ran:,} of {counted(done.planned, 'fit')} have run, so the "
-            "answer may change. Run the same command again to finish it."
+            f"The study is not finished: {ran:,} of {counted(done.planned, 'fit')} have run, so "
+            "the answer may change. Run the same command again to finish it."
         )
     if len(constant := flagged(outcome.fits, "constant")):
         found.append(
-            f"{counted(len(constant), 'fit')} of {listing(list(constant['model'].unique()))} made a "
-            f"constant prediction, at {size_span(_sizes(constant))}. Such fits have learned "
+            f"{counted(len(constant), 'fit')} of {listing(list(constant['model'].unique()))} made "
+            f"a constant prediction, at {size_span(_sizes(constant))}. Such fits have learned "
             "nothing. They are left out of the curves, with any size where they are the majority."
         )
     for model, stopped in flagged(outcome.fits, "at_limit").groupby("model", sort=False):

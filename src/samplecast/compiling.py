@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
+import llvmlite.binding as llvm
 import numba
-from numba.core import event
+from numba.core import codegen, compiler, event
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -23,9 +24,35 @@ _PARTS = {
 }
 
 
+class _LinkedOnly(codegen.JITCodeLibrary):
+    """LLVM code that is optimised, and made into machine code, only as part of its callers.
+
+    Numba would do both again at each level of calls, and has no public way to say otherwise.
+    """
+
+    def _optimize_functions(self, ll_module: Any) -> None:
+        ll_module.data_layout = str(self.codegen.target_data)
+
+    def _optimize_final_module(self) -> None:
+        # Callers link the whole. The JIT engine needs only the variables that Numba will set.
+        whole: Any = self._final_module
+        for function in self.get_defined_functions():
+            if function.linkage == llvm.Linkage.external:
+                function.linkage = llvm.Linkage.linkonce_odr
+        self._shared_module = whole
+        common = (str(v) for v in whole.global_variables if v.linkage == llvm.Linkage.common)
+        self._final_module = llvm.parse_assembly("\n".join(common))
+
+
+class _LinkingCompiler(compiler.Compiler):
+    def __init__(self, typing: Any, target: Any, _library: None, *rest: Any) -> None:
+        super().__init__(typing, target, _LinkedOnly(target.codegen(), "linked"), *rest)
+
+
 def compiled(function: Function, **options: Any) -> Function:
     """Compile a function that only compiled code calls. It is cached as part of its callers."""
-    return cast(Function, numba.njit(function, no_cpython_wrapper=True, **_OPTIONS, **options))
+    options |= {"no_cpython_wrapper": True, "pipeline_class": _LinkingCompiler}
+    return cast(Function, numba.njit(function, **_OPTIONS, **options))
 
 
 def cached(function: Function, **options: Any) -> Function:

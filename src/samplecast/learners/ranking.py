@@ -34,7 +34,9 @@ class GeneStatistics:
         bounds = np.minimum(counts, len(descending))
         cutoffs = descending[bounds - 1]
         ties = bounds - np.searchsorted(-descending, -cutoffs)
-        return np.asarray(_tiers(self.explained, bounds, cutoffs, ties))
+        genes, starts = np.empty(bounds[-1], np.intp), np.concatenate([[0], bounds[:-1]])
+        _deal(self.explained, starts, cutoffs, ties, genes)
+        return genes
 
 
 class RunningSums:
@@ -61,7 +63,9 @@ class RunningSums:
         rows = task.train.astype(np.intp)
         _add_rows(self._values, rows[done:], classes[done:], weights[done:], self._sums)
         inverse_norms = np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
-        return GeneStatistics(*_finish(self._sums, inverse_norms))
+        found = np.zeros((3 + len(norms), self._sums.shape[1]))
+        _finish(self._sums, inverse_norms, found)
+        return GeneStatistics(found[0], found[1], found[2], found[3:])
 
 
 @cached
@@ -83,10 +87,8 @@ def _add_rows(
 
 
 @cached
-def _finish(sums: Floats, inverse_norms: Floats) -> tuple[Floats, Floats, Floats, Floats]:
-    genes = sums.shape[1]
-    mean, total, explained = np.empty(genes), np.empty(genes), np.zeros(genes)
-    offsets = np.empty((len(inverse_norms), genes))
+def _finish(sums: Floats, inverse_norms: Floats, found: Floats) -> None:
+    genes, mean, total, explained = sums.shape[1], found[0], found[1], found[2]
     for gene in range(genes):
         mean[gene] = sums[1, gene] / max(sums[0, gene], 1.0)
         spread = sums[2, gene] - mean[gene] * sums[1, gene]
@@ -94,26 +96,21 @@ def _finish(sums: Floats, inverse_norms: Floats) -> tuple[Floats, Floats, Floats
         total[gene] = spread if spread > 1e-13 * sums[2, gene] else 0.0
     for label in range(len(inverse_norms)):
         class_count, class_total = sums[3 + 2 * label], sums[4 + 2 * label]
-        inverse, offset = inverse_norms[label], offsets[label]
+        inverse, offset = inverse_norms[label], found[3 + label]
         for gene in range(genes):
             centred = class_total[gene] - mean[gene] * class_count[gene]
             offset[gene] = centred * inverse
             explained[gene] += centred * centred * inverse
     for gene in range(genes):
         explained[gene] = explained[gene] / total[gene] if total[gene] > 0 else -1.0
-    return mean, total, explained, offsets
 
 
 @cached
-def _tiers(explained: Floats, bounds: Indices, cutoffs: Floats, ties: Indices) -> Indices:
+def _deal(explained: Floats, free: Indices, cutoffs: Floats, ties: Indices, genes: Indices) -> None:
     """Deal genes into tiers, in column order within each, which makes gathering them fast."""
-    genes = np.empty(bounds[-1], np.intp)
-    free = np.zeros(len(bounds), np.intp)
-    for tier in range(1, len(bounds)):
-        free[tier] = bounds[tier - 1]
     for gene in range(len(explained)):
         home = -1
-        for tier in range(len(bounds) - 1, -1, -1):
+        for tier in range(len(cutoffs) - 1, -1, -1):
             if explained[gene] < cutoffs[tier]:
                 break
             if explained[gene] == cutoffs[tier]:
@@ -124,4 +121,3 @@ def _tiers(explained: Floats, bounds: Indices, cutoffs: Floats, ties: Indices) -
         if home >= 0:
             genes[free[home]] = gene
             free[home] += 1
-    return genes

@@ -41,7 +41,9 @@ class GrowingGenes:
 
     def add(self, genes: Indices) -> None:
         found = self._statistics
-        train, test, inverse_variance = _gather(
+        train, test = (np.empty((len(rows), len(genes)), np.float32) for rows in self._rows)
+        by_gene = np.zeros((4 + self._n_classes, len(genes)), np.float32)
+        _gather(
             self._values,
             genes.astype(np.uint32),
             *self._rows,
@@ -49,17 +51,20 @@ class GrowingGenes:
             max(len(self._y) - len(self._seen), 1),
             self._likelihood,
             self._norms,
+            (train, test, by_gene, np.zeros(self._n_classes)),
         )
         if "knn3" in self._methods:
             self._products += test @ train.T
         if "svm" in self._methods:
             self._kernel += train @ train.T
-            self._tiers.append((train, test, inverse_variance))
+            self._tiers.append((train, test, by_gene[0]))
 
     def scores(self, method: str) -> tuple[Floats, Floats | None]:
         """A Prediction's `values` and `ranking`, for the test rows and then the training sample."""
         if method == "knn3":
-            nearest = self._y[_nearest(self._products, self._norms, min(NEIGHBOURS, len(self._y)))]
+            rows = np.zeros((min(NEIGHBOURS, len(self._y)), len(self._products)), np.intp)
+            _find_nearest(self._products, self._norms, rows, np.empty(len(rows)))
+            nearest = self._y[rows]
             if not self._n_classes:
                 return nearest.mean(axis=0), None
             votes = nearest[:, None] == np.arange(self._n_classes)[:, None]
@@ -106,18 +111,19 @@ def _gather(
     freedom: int,
     likelihood: Floats,
     norms: Floats,
-) -> tuple[Matrix, Matrix, Matrix]:
+    out: tuple[Matrix, Matrix, Matrix, Floats],
+) -> None:
     """Centre the genes, and add them to DLDA's likelihoods and the training rows' norms.
 
     Training values are divided by the gene's deviation, as the SVM wants them, and test values
     multiplied by it, so that their products are the unscaled ones that the neighbours want.
     """
     mean, total, explained, offsets = statistics
-    centre, scale = np.zeros(len(genes), np.float32), np.zeros(len(genes), np.float32)
-    inverse_variance, deviation = scale.copy(), scale.copy()
-    weights = np.zeros((len(likelihood), len(genes)), np.float32)
-    intercepts = np.zeros(len(likelihood))
-    for index, gene in enumerate(genes):
+    train, test, by_gene, intercepts = out
+    inverse_variance, centre, scale, deviation = by_gene[0], by_gene[1], by_gene[2], by_gene[3]
+    weights = by_gene[4:]
+    for index in range(len(genes)):
+        gene = genes[index]
         centre[index] = mean[gene]
         if total[gene] > 0:
             inverse_variance[index] = (len(train_rows) - 1) / total[gene]
@@ -127,8 +133,6 @@ def _gather(
             for label in range(len(likelihood)):
                 weights[label, index] = precision * offsets[label, gene]
                 intercepts[label] += precision * offsets[label, gene] ** 2 / 2
-    train = np.empty((len(train_rows), len(genes)), np.float32)
-    test = np.empty((len(test_rows), len(genes)), np.float32)
     for row in range(len(train)):
         _centre(values[train_rows[row]], genes, centre, train[row])
         norms[row] += _dot(train[row], train[row])
@@ -138,7 +142,6 @@ def _gather(
         for label in range(len(likelihood)):
             likelihood[label, row] += _dot(test[row], weights[label]) - intercepts[label]
         _multiply(test[row], deviation)
-    return train, test, inverse_variance
 
 
 @compiled
@@ -165,12 +168,12 @@ def _multiply(values: Matrix, factors: Matrix) -> None:
 
 
 @cached
-def _nearest(products: Matrix, norms: Floats, count: int) -> Indices:
-    """Each test row's `count` nearest training rows, as a column. Ties go to the earlier one."""
-    nearest = np.zeros((count, len(products)), np.intp)
-    best = np.empty(count)
+def _find_nearest(products: Matrix, norms: Floats, nearest: Indices, best: Floats) -> None:
+    """Fill each test row's column with its nearest training rows. Ties go to the earlier one."""
+    count = len(best)
     for row in range(len(products)):
-        best[:] = np.inf
+        for place in range(count):
+            best[place] = np.inf
         for other in range(len(norms)):
             # The squared distance, less the test row's own norm.
             distance, place = norms[other] - 2 * products[row, other], count - 1
@@ -179,4 +182,3 @@ def _nearest(products: Matrix, norms: Floats, count: int) -> Indices:
                     best[place], nearest[place, row] = best[place - 1], nearest[place - 1, row]
                     place -= 1
                 best[place], nearest[place, row] = distance, other
-    return nearest

@@ -130,10 +130,15 @@ def _quantiles(values: Matrix) -> Matrix:
     return np.take_along_axis(np.sort(values, axis=0), places, axis=0)
 
 
-@cached
 def _ranks(values: Matrix, knots: Matrix) -> Matrix:
     """How many of its column's knots each value exceeds, where a tie counts half."""
     ranks = values * np.float32(0)  # What is missing stays missing.
+    _count_knots(values, knots, ranks)
+    return ranks
+
+
+@cached
+def _count_knots(values: Matrix, knots: Matrix, ranks: Matrix) -> None:
     for row in range(len(values)):
         for knot in range(len(knots)):
             for column in range(values.shape[1]):
@@ -141,4 +146,3 @@ def _ranks(values: Matrix, knots: Matrix) -> Matrix:
                 ranks[row, column] += np.float32(0.5) * np.float32(
                     (value > limit) + (value >= limit)
                 )
-    return ranks

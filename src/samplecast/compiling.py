@@ -30,12 +30,14 @@ class _LinkedOnly(codegen.JITCodeLibrary):
     Numba would do both again at each level of calls, and has no public way to say otherwise.
     """
 
+    _final_module: Any
+
     def _optimize_functions(self, ll_module: Any) -> None:
         ll_module.data_layout = str(self.codegen.target_data)
 
     def _optimize_final_module(self) -> None:
         # Callers link the whole. The JIT engine needs only the variables that Numba will set.
-        whole: Any = self._final_module
+        whole = self._final_module
         for function in self.get_defined_functions():
             if function.linkage == llvm.Linkage.external:
                 function.linkage = llvm.Linkage.linkonce_odr

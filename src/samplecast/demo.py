@@ -1,12 +1,7 @@
 """Two small studies that need no download."""
 
-import logging
-import subprocess
-import sys
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,14 +11,12 @@ from samplecast.api.result import Result
 from samplecast.api.studies import learning_curves
 from samplecast.data.cohort import Cohort
 from samplecast.data.screen import Screen
-from samplecast.store.folder import claim
+from samplecast.settings import Settings
+from samplecast.store.folder import StudyFolder, claim
+from samplecast.study.study import Study
 
 _PATHWAYS = 6
-_TINY_BOOSTING = """
-import samplecast as sc
-from samplecast.demo import simulate_screen
-sc.learning_curves(sc.Screen(**simulate_screen(20, 10)), ["dgbdt"], sizes=[100], repeats=1, jobs=1)
-"""
+_STUDY: dict[str, Any] = {"repeats": 10, "simulated": True}
 
 
 def simulate_screen(
@@ -54,33 +47,22 @@ def simulate_screen(
     return {"responses": pd.DataFrame(responses), "cells": cell_table, "drugs": drug_table}
 
 
-@contextmanager
-def compiling_boosting() -> Iterator[Callable[[], object]]:
-    """Meanwhile, have another core compile the boosting engine, the first run's longest step.
-
-    Gives the function that waits for it.
-    """
-    command = [sys.executable, "-P", "-c", _TINY_BOOSTING]
-    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
-        try:
-            yield process.wait
-        finally:
-            process.kill()
+def simulated_screen(out: Path) -> Result:
+    return learning_curves(_saved_screen(out), ["baseline", "gp", "dgbdt"], out=out, **_STUDY)
 
 
-def simulated_screen(out: Path, boosting_compiled: Callable[[], object]) -> Result:
-    """`dgbdt` joins the other models once `boosting_compiled` returns."""
-    paths = _save(out, "simulated", simulate_screen())
-    screen = Screen(paths["responses"], paths["cells"], paths["drugs"])
-    study = partial(learning_curves, screen, repeats=10, simulated=True, out=out)
-    study(["baseline", "gp"])
-    boosting_compiled()
-    # What was read has been said once.
-    logging.disable(logging.INFO)
-    try:
-        return study(["baseline", "gp", "dgbdt"])
-    finally:
-        logging.disable(logging.NOTSET)
+def start_screen(out: Path) -> None:
+    """Make the fits of `simulated_screen` that need no boosting, and no report of them."""
+    folder, asked = StudyFolder(out), _STUDY | {"models": ["baseline", "gp"], "jobs": 1}
+    study = Study(_saved_screen(out), Settings(**asked), folder)
+    with folder.locked():
+        study.open()
+        study.run(test_signal=False)
+
+
+def compile_boosting() -> None:
+    responses, cells, drugs = simulate_screen(20, 10).values()
+    learning_curves(Screen(responses, cells, drugs), ["dgbdt"], sizes=[100], repeats=1, jobs=1)
 
 
 def breast_cancer(out: Path) -> Result:
@@ -92,6 +74,11 @@ def breast_cancer(out: Path) -> Result:
     path = _save(out, "wisconsin", {"samples": table})["samples"]
     cohort = Cohort(path, target="diagnosis", positive="malignant")
     return learning_curves(cohort, top=[5, "all"], out=out)
+
+
+def _saved_screen(out: Path) -> Screen:
+    paths = _save(out, "simulated", simulate_screen())
+    return Screen(paths["responses"], paths["cells"], paths["drugs"])
 
 
 def _save(out: Path, prefix: str, tables: dict[str, pd.DataFrame]) -> dict[str, Path]:

@@ -13,7 +13,8 @@ import simulated
 from simulated import samplecast
 
 import samplecast as sc
-from samplecast.demo import compiling_boosting
+from samplecast import demo
+from samplecast.cli.demo import meanwhile
 
 
 @pytest.fixture
@@ -26,10 +27,10 @@ def strict_json(text):
 
 
 def test_the_demo_then_forecast_report_and_run(tmp_path):
-    demo = samplecast("demo", cwd=tmp_path)
-    assert demo.returncode == 0, demo.stderr
-    assert "simulated" in demo.stdout.lower()
-    assert demo.stderr.count("Read 13,614 responses") == 1
+    done = samplecast("demo", cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "simulated" in done.stdout.lower()
+    assert done.stderr.count("Read 13,614 responses") == 1
     folder = tmp_path / "samplecast-demo"
     for study in (folder, folder / "breast-cancer"):
         assert strict_json((study / "summary.json").read_text())
@@ -45,9 +46,23 @@ def test_the_demo_then_forecast_report_and_run(tmp_path):
     assert (tmp_path / "again/scores.csv").read_bytes() == (folder / "scores.csv").read_bytes()
 
 
-def test_the_demos_helper_fits_a_boosted_model():
-    with compiling_boosting() as finished:
-        assert finished() == 0
+def test_the_demo_keeps_its_helpers_fits(tmp_path):
+    out = tmp_path / "-a b"
+    with meanwhile("compile_boosting") as compiled, meanwhile("start_screen", out) as started:
+        assert (compiled(), started()) == (0, 0)
+    begun, whole = sc.Result.load(out).fits, demo.simulated_screen(out).fits
+    assert set(whole["model"]) - set(begun["model"]) == {"dgbdt"}
+    # A fit that was made again would have another time.
+    assert sorted(whole.query("model == 'gp'")["seconds"]) == sorted(
+        begun.query("model == 'gp'")["seconds"]
+    )
+
+
+def test_the_demo_explains_what_stopped_its_helper(tmp_path):
+    (own := tmp_path / "simulated-cells.csv").write_text("mine")
+    done = samplecast("demo", "--out", tmp_path)
+    assert (done.returncode, own.read_text()) == (2, "mine")
+    assert "simulated-cells.csv, which samplecast did not write" in done.stderr
 
 
 def test_help_imports_nothing_heavy():

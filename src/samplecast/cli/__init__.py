@@ -14,7 +14,7 @@ import typer
 from typer.core import TyperCommand
 
 from samplecast import errors
-from samplecast.cli import answers, choose, plan, predict, prepare, sizes, studies
+from samplecast.cli import answers, choose, demo, plan, predict, prepare, sizes, studies
 from samplecast.errors import InputError, show_each_warning_once
 
 
@@ -37,7 +37,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (studies.demo, studies.screen, studies.cohort, studies.run):
+for command in (demo.demo, studies.screen, studies.cohort, studies.run):
     app.command()(command)
 app.command()(answers.forecast)
 app.command()(plan.plan)

@@ -13,20 +13,6 @@ from samplecast.cli.options import argument, option
 from samplecast.cli.other_data import with_other_data
 
 
-def demo(
-    out: Annotated[Path, option("Where to write. Default: samplecast-demo.", "DIR")] = Path(
-        "samplecast-demo"
-    ),
-) -> None:
-    """Try it out, on a real breast-cancer cohort and a simulated drug screen."""
-    from samplecast import demo
-
-    with demo.compiling_boosting() as compiled:
-        _show(lambda: demo.breast_cancer(out / "breast-cancer"))
-        print()
-        _show(lambda: demo.simulated_screen(out, compiled))
-
-
 def screen(
     responses: Annotated[Path, argument("A table of cell line, drug and response.")],
     out: opt.Out,
@@ -176,7 +162,7 @@ def run(
     """Repeat, resume or extend a study."""
     given = opt.given(locals())
     given.pop("details", None)
-    _show(lambda: sc.run_study(given.pop("study"), **given), details)
+    show_study(lambda: sc.run_study(given.pop("study"), **given), details)
 
 
 def splits(
@@ -195,10 +181,11 @@ def _study(kind: Callable[..., Any], given: dict[str, Any]) -> None:
     }
     details = given.pop("details", None)
     given = with_other_data(kind, reading, given)
-    _show(lambda: sc.learning_curves(kind(**reading), **given), details)
+    show_study(lambda: sc.learning_curves(kind(**reading), **given), details)
 
 
-def _show(conduct: Callable[[], "sc.Result"], details: bool | None = None) -> None:
+def show_study(conduct: Callable[[], "sc.Result"], details: bool | None = None) -> None:
+    """Run a study and print its answer, also if it is interrupted."""
     from samplecast.report.terminal import show
 
     try:

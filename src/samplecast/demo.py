@@ -53,7 +53,8 @@ def simulated_screen(out: Path) -> Result:
 
 def start_screen(out: Path) -> None:
     """Make the fits of `simulated_screen` that need no boosting, and no report of them."""
-    folder, asked = StudyFolder(out), _STUDY | {"models": ["baseline", "gp"], "jobs": 1}
+    asked: dict[str, Any] = {**_STUDY, "models": ["baseline", "gp"], "jobs": 1}
+    folder = StudyFolder(out)
     study = Study(_saved_screen(out), Settings(**asked), folder)
     with folder.locked():
         study.open()

@@ -43,7 +43,7 @@ def summarise(outcome: Outcome, **question: Any) -> Summary:
     """Summarise a study, finished or not, with answers to the `Questions` asked."""
     facts, metric = outcome.facts, outcome.metric
     asked = Questions.of(question, metric)
-    learned = scores.counted_scores(outcome)
+    learned = outcome.counted_scores
     done = health.progress(outcome)
     summary = replace(
         empty_summary(outcome.name, metric, facts),

@@ -1,6 +1,7 @@
 """What a study measured: all that an answer needs, without the data or the models."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import pandas as pd
 
@@ -10,7 +11,8 @@ from samplecast.protocols.facts import Facts, SignalTest
 from samplecast.protocols.feature_tests import FeatureTest
 from samplecast.targets.metrics import Metric
 
-SCORE_COLUMNS = ["model", "repeat", "size", "metric", "score", "rows", "train_score"]
+FIT_KEY = ["model", "repeat", "size"]
+SCORE_COLUMNS = [*FIT_KEY, "metric", "score", "rows", "train_score"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,3 +53,27 @@ class Outcome:
     @property
     def models(self) -> list[str]:
         return list(self.kinds)
+
+    @cached_property
+    def counted_scores(self) -> pd.DataFrame:
+        """The scores that make the curves, in the study's order of models.
+
+        A constant prediction is a result, and counts: to drop it would flatter the model. Left out
+        are only the first sizes of a model that is grown in rounds, while they are too small for
+        any of its fits to start.
+        """
+        fits, metric = self.fits[self.fits["error"] == ""], self.metric
+        has_started = ~fits["constant"] | fits["rounds"].isna()
+        first = fits["size"].where(has_started).groupby(fits["model"]).transform("min")
+        fits = fits.loc[~(fits["size"] < first), [*FIT_KEY, "constant"]]
+        order = pd.Index(self.models).get_indexer(self.scores["model"]).argsort(kind="stable")
+        scores = self.scores.take(order).merge(fits, on=FIT_KEY)
+        is_guess = (scores["metric"] == metric.name) & scores["constant"]
+        return scores.assign(score=with_chance(scores["score"], is_guess, metric))
+
+
+def with_chance(scores: pd.Series, is_constant: pd.Series, metric: Metric) -> pd.Series:
+    """The scores, with that of guessing for a constant, which has no correlation to measure."""
+    if metric.chance is None:
+        return scores
+    return scores.mask(is_constant & scores.isna(), metric.chance)

@@ -9,7 +9,7 @@ import pandas as pd
 
 from samplecast.answers.fields import LEVEL, Line
 from samplecast.answers.noise_ceiling import bounded_scale
-from samplecast.answers.outcome import Outcome
+from samplecast.answers.outcome import FIT_KEY, Outcome
 from samplecast.curves.comparison import Comparison
 from samplecast.curves.curve import Curve, curves_of
 from samplecast.curves.forecasting import Estimate, Forecast, forecast_model
@@ -17,8 +17,6 @@ from samplecast.curves.scale import Scale
 from samplecast.errors import InputError
 from samplecast.models.spec import ModelKind
 from samplecast.targets.metrics import Metric
-
-_FIT_KEY = ["model", "repeat", "size"]
 
 
 def forecast_of(outcome: Outcome, model: str | None = None) -> Forecast:
@@ -52,7 +50,7 @@ def best_model(compared: Comparison, kinds: dict[str, ModelKind]) -> str:
 def model_curves(outcome: Outcome) -> dict[str, Curve]:
     """The curves that are forecast. Each one's scale knows of any noise ceiling."""
     facts, metric, curves = outcome.facts, outcome.metric, {}
-    for model, curve in curves_in(counted_scores(outcome), metric).items():
+    for model, curve in curves_in(outcome.counted_scores, metric).items():
         error = curve.typical(facts.traits.average)[-1]
         curves[model] = replace(curve, scale=bounded_scale(facts, metric, error))
     return curves
@@ -70,37 +68,12 @@ def last_lead(compared: Comparison, model: str, other: str) -> tuple[int, Estima
     return round(size), Estimate(*bounds)
 
 
-def counted_scores(outcome: Outcome) -> pd.DataFrame:
-    """The scores that make the curves, in the study's order of models.
-
-    A constant prediction is a result, and counts: to drop it would flatter the model. Left out
-    are only the first sizes of a model that is grown in rounds, while they are too small for any
-    of its fits to start.
-    """
-    fits, metric = outcome.fits[outcome.fits["error"] == ""], outcome.metric
-    has_started = ~fits["constant"] | fits["rounds"].isna()
-    first = fits["size"].where(has_started).groupby(fits["model"]).transform("min")
-    fits = fits.loc[~(fits["size"] < first), [*_FIT_KEY, "constant"]]
-    order = {model: place for place, model in enumerate(outcome.models)}
-    scores = outcome.scores.sort_values("model", key=lambda names: names.map(order), kind="stable")
-    scores = scores.merge(fits, on=_FIT_KEY)
-    is_guess = (scores["metric"] == metric.name) & scores["constant"]
-    return scores.assign(score=with_chance(scores["score"], is_guess, metric))
-
-
-def with_chance(scores: pd.Series, is_constant: pd.Series, metric: Metric) -> pd.Series:
-    """The scores, with that of guessing for a constant, which has no correlation to measure."""
-    if metric.chance is None:
-        return scores
-    return scores.mask(is_constant & scores.isna(), metric.chance)
-
-
 def constant_line(outcome: Outcome, model: str) -> Line:
     """The scores of a model's fits that predicted one value."""
     fits = outcome.fits[outcome.fits["constant"] & (outcome.fits["model"] == model)]
     if fits.empty:
         return Line([], [])
-    own = defined(outcome.scores.merge(fits[_FIT_KEY]), outcome.metric)
+    own = defined(outcome.scores.merge(fits[FIT_KEY]), outcome.metric)
     return Line(own["size"].tolist(), own["score"].tolist())
 
 

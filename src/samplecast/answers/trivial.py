@@ -6,7 +6,8 @@ from typing import Literal
 import pandas as pd
 
 from samplecast.answers.fields import Line, Reference
-from samplecast.answers.scores import curves_in, last_lead, with_chance
+from samplecast.answers.outcome import with_chance
+from samplecast.answers.scores import curves_in, last_lead
 from samplecast.answers.words import listing
 from samplecast.arrays import Floats
 from samplecast.curves.comparison import Comparison

@@ -80,9 +80,13 @@ class _LevelFormatter(logging.Formatter):
 
 def main() -> None:
     errors.on_command_line = True
+    trains_nothing = sys.argv[1:2] in (["report"], ["forecast"])
     # Importing and compiling make many objects that last. Searching them for cycles takes a tenth
     # of a first run, and a quarter of the two commands that end in a second.
-    gc.set_threshold(0 if sys.argv[1:2] in (["report"], ["forecast"]) else 20_000)
+    gc.set_threshold(0 if trains_nothing else 20_000)
+    if trains_nothing:
+        # NumPy and SciPy would each start threads, which spin while these two import.
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
     atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # On Windows a pipe has the local code page, which lacks most letters.

@@ -72,6 +72,16 @@ def test_help_imports_nothing_heavy():
     assert not imported & {"numpy", "pandas", "pydantic", "matplotlib"}
 
 
+def test_a_studys_forecast_imports_nothing_that_reads_data_or_fits(screen):
+    assert samplecast(*screen, "--models", "baseline", "--repeats", 2).returncode == 0
+    done = samplecast(
+        "forecast", screen[-1], env=simulated.environment(PYTHONPROFILEIMPORTTIME="1")
+    )
+    assert "samplecast.store.journal" in done.stderr
+    for heavy in ("samplecast.data.screen", "samplecast.data.cohort", "samplecast.execution"):
+        assert heavy not in done.stderr
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

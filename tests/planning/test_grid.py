@@ -6,8 +6,9 @@ import simulated
 from hypothesis import given
 from hypothesis import strategies as st
 
-from samplecast.protocols.grid import SUB_SCREENS, WHOLE, GridProtocol, Shares
+from samplecast.protocols.grid import GridProtocol
 from samplecast.protocols.screen import ScreenProtocol
+from samplecast.protocols.shares import SUB_SCREENS, WHOLE, Shares
 
 SCREEN = simulated.screen(cells=48, drugs=40)
 DATA = SCREEN.features

@@ -10,7 +10,7 @@ from samplecast.answers.words import ScoreText, capital, score, with_interval
 from samplecast.curves.comparison import Comparison
 from samplecast.protocols.facts import SIGNIFICANCE
 from samplecast.protocols.feature_tests import EVERY_TABLE, SKILLS, TABLES_MODEL, without
-from samplecast.protocols.holdout import UNIT_NAMES
+from samplecast.protocols.screen_pilot import SIDE_NAMES
 
 _OTHER = {"cells": "drugs", "drugs": "cell lines"}
 
@@ -76,7 +76,7 @@ def _tables(outcome: Outcome) -> list[TableValue]:
 
 
 def _headline(summary: Summary, value: FeatureValue) -> str:
-    unit, label = UNIT_NAMES[value.side], SKILLS[value.side].label
+    unit, label = SIDE_NAMES[value.side], SKILLS[value.side].label
     if math.isnan(value.skill):
         go = "go" if value.p_value <= SIGNIFICANCE else "were not seen to go"
         return (
@@ -108,7 +108,7 @@ def _details(summary: Summary) -> dict[str, str]:
 
 
 def _of_side(value: FeatureValue) -> str:
-    unit, related = capital(UNIT_NAMES[value.side]), value.p_value <= SIGNIFICANCE
+    unit, related = capital(SIDE_NAMES[value.side]), value.p_value <= SIGNIFICANCE
     text = (
         f"{unit} with like features have {'' if related else 'not been shown to have '}like "
         f"responses (permutation test, p = {value.p_value:.2g})."
@@ -122,7 +122,7 @@ def _of_side(value: FeatureValue) -> str:
 
 
 def _of_table(value: TableValue) -> str:
-    name, gain = f"The {UNIT_NAMES[value.side]}' table '{value.table}'", value.gain
+    name, gain = f"The {SIDE_NAMES[value.side]}' table '{value.table}'", value.gain
     alone = "goes" if value.p_value <= SIGNIFICANCE else "was not seen to go"
     alone += f" with the responses (p = {value.p_value:.2g})"
     if gain is None:

@@ -66,7 +66,9 @@ class Outcome:
         has_started = ~fits["constant"] | fits["rounds"].isna()
         first = fits["size"].where(has_started).groupby(fits["model"]).transform("min")
         fits = fits.loc[~(fits["size"] < first), [*FIT_KEY, "constant"]]
-        order = pd.Index(self.models).get_indexer(self.scores["model"]).argsort(kind="stable")
+        order = (
+            pd.Index(self.models).get_indexer(pd.Index(self.scores["model"])).argsort(kind="stable")
+        )
         scores = self.scores.take(order).merge(fits, on=FIT_KEY)
         is_guess = (scores["metric"] == metric.name) & scores["constant"]
         return scores.assign(score=with_chance(scores["score"], is_guess, metric))

@@ -13,8 +13,7 @@ from samplecast.arrays import Floats, Indices
 from samplecast.curves.comparison import Comparison
 from samplecast.curves.curve import Curve
 from samplecast.curves.forecasting import forecast_model
-from samplecast.protocols.cohort import LARGE_COHORT
-from samplecast.protocols.facts import BOTH, COVARIATES, Facts
+from samplecast.protocols.facts import BOTH, COVARIATES, LARGE_COHORT, Facts
 
 _CHECKS = (2, 4, 6, 10, 14)
 #: Fewer repeats say too little of their own spread to settle a forecast.

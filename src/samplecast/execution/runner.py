@@ -50,6 +50,10 @@ class FitRequest:
     #: Metrics to score them by, beside the study's and the usual ones.
     further_metrics: tuple[Metric, ...] = ()
 
+    def for_purpose(self, purpose: str, points: Sequence[Point]) -> "FitRequest":
+        """The same model's fits under another protocol."""
+        return FitRequest(self.model, keys.derived_key(self.key, purpose), points, purpose)
+
     def up_to(self, repeats: int) -> "FitRequest":
         return replace(self, points=[point for point in self.points if point[0] < repeats])
 

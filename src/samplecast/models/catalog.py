@@ -1,5 +1,7 @@
 """From the models that a user names to their specs and learners."""
 
+from __future__ import annotations
+
 import copy
 import inspect
 import pkgutil
@@ -10,7 +12,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from samplecast.errors import InputError
 from samplecast.learners.estimator import Estimator
@@ -19,10 +21,12 @@ from samplecast.learners.own_code import load
 from samplecast.models import specs_for
 from samplecast.models.spec import OWN, PAPER_TOPS, ModelKind, ModelSpec
 from samplecast.protocols.facts import BOTH, COVARIATES, PUBLIC_ALONE
-from samplecast.protocols.protocol import CurveProtocol
 from samplecast.resources import usable_memory
 from samplecast.settings import EXTERNAL, IN_MEMORY, Model, Settings
 from samplecast.targets.kinds import Target
+
+if TYPE_CHECKING:
+    from samplecast.protocols.protocol import CurveProtocol
 
 _WITH_TOP = re.compile(r"(?P<id>\w+)-(?P<top>[1-9]\d*|all)")
 #: These say where and for how long a model runs, and are no part of what it is.
@@ -71,7 +75,7 @@ class StudyModel:
         """The params of a built-in model on which its results depend."""
         return {name: value for name, value in self.params.items() if name not in _PLACEMENT}
 
-    def over(self, params: dict[str, Any]) -> "StudyModel":
+    def over(self, params: dict[str, Any]) -> StudyModel:
         """The same model, with `params` for any that the user did not set."""
         return replace(self, definition=self.definition.over(params)) if params else self
 

@@ -11,10 +11,11 @@ from samplecast.errors import InputError
 from samplecast.execution.runner import Runner
 from samplecast.models.catalog import StudyModel
 from samplecast.planning.shrinkage import doubled, pooled_correlations
-from samplecast.protocols.grid import SUB_SCREENS, WHOLE, GridProtocol, Shares
+from samplecast.protocols.grid import GridProtocol
 from samplecast.protocols.holdout import units_of_rows
 from samplecast.protocols.protocol import CurveProtocol
 from samplecast.protocols.screen import ScreenProtocol
+from samplecast.protocols.shares import SUB_SCREENS, WHOLE, Shares
 from samplecast.reading.columns import counted
 from samplecast.settings import Settings
 from samplecast.store.journal import Point

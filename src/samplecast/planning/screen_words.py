@@ -12,7 +12,7 @@ from samplecast.planning.fields import Purchase
 from samplecast.planning.purchases import ScreenSize
 from samplecast.planning.question import PlanQuestion
 from samplecast.planning.survey import Survey
-from samplecast.protocols.grid import WHOLE
+from samplecast.protocols.shares import WHOLE
 from samplecast.reading.columns import counted
 
 _TESTED = {

@@ -26,12 +26,13 @@ from samplecast.models.catalog import choose_models, reference_models
 from samplecast.models.spec import ModelKind
 from samplecast.protocols.choice import protocol_for
 from samplecast.protocols.facts import Facts
-from samplecast.protocols.grid import WHOLE
+from samplecast.protocols.shares import WHOLE
 from samplecast.settings import Settings
 from samplecast.store.folder import locked
 from samplecast.store.keys import identity_of
 from samplecast.study.metric import choose_metric
-from samplecast.study.sub_screens import FEWEST_ENTITIES, SubScreens, grid_of, has_enough
+from samplecast.study.sub_screen_scores import grid_of, has_enough
+from samplecast.study.sub_screens import FEWEST_ENTITIES, SubScreens
 from samplecast.study.tables import score_table
 from samplecast.targets.metrics import Metric
 

@@ -8,7 +8,7 @@ from samplecast.arrays import Floats, Indices, Mask
 from samplecast.data.cohort import Cohort
 from samplecast.data.groups import or_own
 from samplecast.errors import InputError
-from samplecast.protocols.facts import COHORT
+from samplecast.protocols.facts import COHORT, LARGE_COHORT
 from samplecast.protocols.protocol import (
     CurveProtocol,
     Protocol,
@@ -24,8 +24,6 @@ MARGIN = 20
 STEP = 5
 #: The fewest units that a default curve tests on, and that its largest size trains on.
 FEWEST_TESTED, FEWEST_TRAINED = 10, 20
-#: A cohort of more units is large, and its default curve keeps a tenth of them to test on.
-LARGE_COHORT = 600
 # A forecast takes five sizes, and a small pilot may lose some to constant fits or a rare class.
 _SMALLEST, _FORECAST_SIZES, _PILOT_SIZES = 10, 5, 7
 _MOST_EVEN_SIZES = 100

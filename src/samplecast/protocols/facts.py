@@ -11,6 +11,8 @@ from samplecast.targets.metrics import Metric
 
 #: A permutation test finds signal at this p-value or below.
 SIGNIFICANCE = 0.05
+#: A cohort of more units is large, and its default curve keeps a tenth of them to test on.
+LARGE_COHORT = 600
 #: The settings that say which of a screen's responses count as sensitive, and how many are picked.
 SENSITIVITY = ("sensitive", "top_k")
 

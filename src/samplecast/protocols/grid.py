@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,35 +9,8 @@ from samplecast.arrays import Floats, Indices
 from samplecast.errors import InputError
 from samplecast.protocols.protocol import Protocol, Split, Stream, random
 from samplecast.protocols.screen import ScreenProtocol
+from samplecast.protocols.shares import SUB_SCREENS, WHOLE
 from samplecast.settings import MOST_FITS
-
-
-class Shares(NamedTuple):
-    """A sub-screen's shares of the cell lines, the drugs and the pairs between them."""
-
-    cells: float
-    drugs: float
-    pairs: float
-
-
-#: A grid's sizes number these from 1, so the last size is the whole training set.
-SUB_SCREENS = (
-    Shares(1 / 8, 1, 1),
-    Shares(1, 1 / 8, 1),
-    Shares(1, 1, 1 / 8),
-    Shares(1 / 2, 1 / 2, 1 / 2),
-    Shares(1 / 4, 1, 1),
-    Shares(1, 1 / 4, 1),
-    Shares(1, 1, 1 / 4),
-    Shares(1 / 2, 1 / 2, 1),
-    Shares(1 / 2, 1, 1 / 2),
-    Shares(1, 1 / 2, 1 / 2),
-    Shares(1 / 2, 1, 1),
-    Shares(1, 1 / 2, 1),
-    Shares(1, 1, 1 / 2),
-    Shares(1, 1, 1),
-)
-WHOLE = len(SUB_SCREENS)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,18 +1,12 @@
 """Studies and plans that were saved in format 1, whose keys described each learner's fields."""
 
-from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from samplecast.data.screen import Screen
-from samplecast.data.sides import rows_of
 from samplecast.features import Features, ScreenFeatures
 from samplecast.learners.estimator import Estimator
 from samplecast.learners.own_code import source_files, unreleased_files
 from samplecast.models.catalog import StudyModel, kind_of
 from samplecast.models.external.program import Program
-from samplecast.protocols.selection import has_features, only_pairs
 from samplecast.settings import as_model
 from samplecast.store.digests import Description, digest
 
@@ -20,22 +14,6 @@ _TREES = {"trees": 100, "leaves": 31, "rate": 0.1, "min_leaf_rows": 20, "max_dep
 _TREES |= {"patience": 50}
 _NETWORK = dict.fromkeys(("rate", "patience", "layers", "cell_layers", "drug_layers"))
 _NETWORK |= {"preset": "fast", "dropout": 0.2, "max_epochs": 500}
-
-
-def as_read_then(screen: Screen) -> Screen:
-    """The screen as format 1 had it: no feature stood for a name, and no name lacked a row."""
-    keep = has_features(screen.features, "cells") & has_features(screen.features, "drugs")
-    screen, tables, of_rows = only_pairs(screen, keep), [], []
-    data = screen.features
-    for table, of_row in ((data.cells, data.cell_of_row), (data.drugs, data.drug_of_row)):
-        used, renumbered = np.unique(of_row, return_inverse=True)
-        read = slice(len(table.columns) - table.identities)
-        columns, values = table.columns[read], table.values[:, read].copy()
-        tables.append(rows_of(replace(table, columns=columns, values=values, identities=0), used))
-        of_rows.append(renumbered.astype(np.int32))
-    screen.features = ScreenFeatures(tables[0], tables[1], of_rows[0], of_rows[1])
-    screen.notes = [*screen.notes, "As when it began, this study uses only features from tables."]
-    return screen
 
 
 def migrated(saved: dict[str, Any]) -> dict[str, Any]:

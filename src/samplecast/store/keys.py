@@ -1,8 +1,10 @@
 """The key under which a model's fits are saved. It stands for all that decides their scores."""
 
+from __future__ import annotations
+
 import os
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -12,8 +14,10 @@ from samplecast.learners.own_code import source_files
 from samplecast.models.catalog import StudyModel
 from samplecast.models.external.program import Program
 from samplecast.models.spec import OWN
-from samplecast.protocols.protocol import CurveProtocol
 from samplecast.store.digests import code_digest, digest, files_digest
+
+if TYPE_CHECKING:
+    from samplecast.protocols.protocol import CurveProtocol
 
 
 def identity_of(protocol: CurveProtocol) -> dict[str, Any]:

@@ -12,9 +12,10 @@ from samplecast.errors import InputError
 from samplecast.protocols.choice import protocol_for
 from samplecast.protocols.protocol import CurveProtocol
 from samplecast.settings import IN_MEMORY, Model, Settings, as_model
-from samplecast.store import format1, study_file
+from samplecast.store import study_file
 from samplecast.store.digests import file_digest
 from samplecast.store.folder import StudyFolder
+from samplecast.store.format1_screen import as_read_then
 from samplecast.store.keys import identity_of
 from samplecast.store.state import SavedModel, StudyState
 from samplecast.store.study_file import StudyFile
@@ -67,7 +68,7 @@ def as_studied(data: Screen | Cohort, settings: Settings, folder: StudyFolder) -
     if isinstance(data, Screen) and data.features.cells.identities + data.features.drugs.identities:
         with suppress(InputError):
             if state := folder.read_state():
-                then = identity_of(protocol_for(before := format1.as_read_then(data), settings))
+                then = identity_of(protocol_for(before := as_read_then(data), settings))
                 return before if state.identity["data"] == then["data"] else data
     return data
 

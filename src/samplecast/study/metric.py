@@ -1,20 +1,24 @@
 """Choosing a study's metric: a built-in one by its name, or the user's own function."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from dataclasses import asdict, replace
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from samplecast.errors import InputError
 from samplecast.learners.own_code import load
 from samplecast.protocols.facts import SENSITIVITY
-from samplecast.protocols.protocol import CurveProtocol
 from samplecast.settings import IN_MEMORY, Settings
 from samplecast.store.digests import code_digest, digest
 from samplecast.targets.metrics import METRICS, Metric
 from samplecast.targets.own_metric import own_metric
+
+if TYPE_CHECKING:
+    from samplecast.protocols.protocol import CurveProtocol
 
 METRIC_OPTIONS = set(SENSITIVITY)
 _TOP_K = 5

@@ -4,20 +4,23 @@ Repeats share their patients, so their spread cannot tell. Taking the best of al
 each permutation allows for having picked a winner.
 """
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from samplecast.arrays import Floats
-from samplecast.execution.runner import FitRequest
-from samplecast.protocols.cohort import LARGE_COHORT
-from samplecast.protocols.facts import SIGNIFICANCE, SignalTest
+from samplecast.protocols.facts import LARGE_COHORT, SIGNIFICANCE, SignalTest
 from samplecast.store.journal import UNSCORED, Journal, Point
 from samplecast.store.keys import derived_key
 from samplecast.store.state import StudyState
 from samplecast.targets.metrics import Metric
+
+if TYPE_CHECKING:
+    from samplecast.execution.runner import FitRequest
 
 #: The default test looks at its result after each of these numbers of permutations. At the last,
 #: p <= 0.05 means among the best 15 of 316, so about 4.8% of cohorts without signal pass.
@@ -72,7 +75,7 @@ class PermutationTest:
 
     def requests(self, of_curves: Iterable[FitRequest], look: Look) -> list[FitRequest]:
         return [
-            FitRequest(r.model, derived_key(r.key, "permuted"), self.points(look), "permuted")
+            r.for_purpose("permuted", self.points(look))
             for r in of_curves
             if r.model.learner.min_rows <= look.size
         ]

@@ -9,19 +9,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from samplecast.answers.surface import FEWEST_REPEATS, HeldOutSides, SubScreenGrid
+from samplecast.answers.surface import FEWEST_REPEATS, HeldOutSides
 from samplecast.curves.forecasting import MIN_SIZES
 from samplecast.execution.runner import FitRequest, Runner
 from samplecast.models.catalog import StudyModel
-from samplecast.protocols.grid import WHOLE, GridProtocol
+from samplecast.protocols.grid import GridProtocol
 from samplecast.protocols.screen import ScreenProtocol
+from samplecast.protocols.shares import WHOLE
 from samplecast.store.journal import points_of
 from samplecast.store.predictions import SavedPredictions
 from samplecast.store.state import SavedModel, SavedSubScreens, StudyState
+from samplecast.study.sub_screen_scores import OF_WHOLE, PLACE
 from samplecast.targets.metrics import Metric, score
 
-_PLACE = ["repeat", "sub_screen", "cells", "drugs", "pairs", "rows", "at_limit"]
-_OF_WHOLE = "whole "
 #: A screen with fewer cell lines or drugs cannot show what more of them would bring.
 FEWEST_ENTITIES = 5
 #: Repeats share one screen, so more than these barely narrow a study's intervals.
@@ -63,14 +63,8 @@ class SubScreens:
                 of_whole = score(metrics, protocol.labels(y, test), predicted[test])
                 place = repeat, size, *split.shares(size), fit["rows"], fit["at_limit"]
                 rows.append([*place, *(s[m.column] for m in metrics for s in (fit, of_whole))])
-        names = [prefix + metric.column for metric in metrics for prefix in ("", _OF_WHOLE)]
-        return pd.DataFrame(rows, columns=_PLACE + names)
-
-
-def grid_of(scores: pd.DataFrame, metric: Metric) -> pd.DataFrame:
-    """The `SubScreenGrid.table` of one metric, without the fits that have no such score."""
-    own, of_whole = (metric.of(scores, prefix).astype(float) for prefix in ("", _OF_WHOLE))
-    return scores[_PLACE].assign(score=own, whole_score=of_whole).replace(np.inf, np.nan).dropna()
+        names = [prefix + metric.column for metric in metrics for prefix in ("", OF_WHOLE)]
+        return pd.DataFrame(rows, columns=PLACE + names)
 
 
 def are_needed(state: StudyState) -> bool:
@@ -104,18 +98,3 @@ def for_study(
     scores = reduce(pd.merge, tables).replace([np.inf, np.nan], None)
     columns = {name: scores[name].tolist() for name in scores.columns}
     return SavedSubScreens(keys=saved.keys, held=first.held, scores=columns)
-
-
-def saved_grid(model: SavedModel, metric: Metric) -> SubScreenGrid | None:
-    """A model's sub-screens, if enough of them were fitted as it now is and have this metric."""
-    saved = model.sub_screens
-    if not (saved and saved.keys == model.keys and metric.column in saved.scores):
-        return None
-    table = grid_of(pd.DataFrame(saved.scores), metric)
-    return SubScreenGrid(table, HeldOutSides(*saved.held)) if has_enough(table) else None
-
-
-def has_enough(grid: pd.DataFrame) -> bool:
-    """Whether a surface can be fitted: to the whole screen in a few repeats, and to some part."""
-    whole = grid["sub_screen"] == WHOLE
-    return bool(whole.sum() >= FEWEST_REPEATS and not whole.all())

@@ -13,7 +13,7 @@ from samplecast.settings import as_model
 from samplecast.store.journal import DETAILS, UNSCORED, Journal
 from samplecast.store.state import SavedModel, StudyState
 from samplecast.study.signal import PermutationTest
-from samplecast.study.sub_screens import saved_grid
+from samplecast.study.sub_screen_scores import saved_grid
 from samplecast.targets.metrics import TRAIN, Metric
 
 

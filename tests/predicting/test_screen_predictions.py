@@ -153,6 +153,17 @@ def test_lines_that_the_study_has_are_left_out(boosted):
     assert "Left out 80 cell lines" in table.attrs["warnings"][0]
 
 
+def test_headers_match_in_any_case_unless_two_could_be_meant():
+    result = study([Spy()], cells=CELLS.assign(gene_0=1e9 + CELLS["gene_0"]))
+    new, seen = NEW_CELLS.assign(gene_0=1e9 + NEW_CELLS["gene_0"]), []
+    for table in (new, new.rename(columns=str.upper), new.assign(GENE_3=0.0)):
+        result.predict(cells=table)
+        seen.append(Spy.seen[-1][0].cells.values)
+    np.testing.assert_array_equal(seen[1:], [seen[0]] * 2)
+    with pytest.raises(sc.InputError, match=r"lacks 1 .* gene_3"):
+        result.predict(cells=new.rename(columns=str.upper).assign(Gene_3=0.0))
+
+
 def test_several_tables_are_matched_by_name_and_keep_their_offsets():
     second = pd.DataFrame({"cell": CELLS["cell"], "gene_0": 1e9 + CELLS["gene_1"]})
     result = study([Spy()], cells=[CELLS, second])

@@ -31,6 +31,9 @@ class Questions:
         """Check a question, and put its targets in the metric's units. None is the default."""
         given = {name: value for name, value in asked.items() if value is not None}
         given |= {name: tuple(np.atleast_1d(given.get(name, ())).tolist()) for name in _GOALS}
+        for name in (*_GOALS, "assurance", "level"):
+            if np.asarray(given.get(name, ())).dtype.kind not in "iufO":
+                raise InputError(f"--{name} takes numbers, not {asked[name]!r}.")
         found = cls(**given)
         found._check(metric)
         return replace(found, reach=tuple(in_metric(score, metric) for score in found.reach))

@@ -1,8 +1,9 @@
 """Reading new rows with the columns, and the transform, of a table that was trained on."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from os import PathLike
 from typing import Any
 
@@ -86,9 +87,10 @@ def _read_table(
     }
     needed = [*transform.columns, *transform.levels]
     reading = read_matrix(source, samples_in="rows", id_column=id_column, **options)
+    reading = _respelled(reading, needed)
     if missing := _missing(reading, needed):
         with suppress(InputError):
-            turned = read_matrix(source, samples_in="columns", **options)
+            turned = _respelled(read_matrix(source, samples_in="columns", **options), needed)
             return turned if len(_missing(turned, needed)) < len(missing) else reading
     return reading
 
@@ -110,6 +112,27 @@ def _read_array(source: Any, transform: FeatureTransform) -> Reading:
 def _missing(reading: Reading, needed: list[str]) -> list[str]:
     present = {*reading.table.columns, *reading.table.annotations}
     return [name for name in needed if name not in present]
+
+
+def _respelled(reading: Reading, needed: list[str]) -> Reading:
+    """With the study's name for each column that differs from one in letter case alone."""
+    table = reading.table
+    spare = {*table.columns, *table.annotations}.difference(needed)
+    own, studys = _by_folded(spare), _by_folded(_missing(reading, needed))
+    names = {own[key]: studys[key] for key in own.keys() & studys.keys()}
+    table = replace(
+        table,
+        columns=[names.get(name, name) for name in table.columns],
+        annotations=table.annotations.rename(columns=names),
+        offsets={names.get(name, name): offset for name, offset in table.offsets.items()},
+    )
+    return replace(reading, table=table)
+
+
+def _by_folded(names: Collection[str]) -> dict[str, str]:
+    """Two names that differ only in case are left out, since either could be meant."""
+    counts = Counter(map(folded, names))
+    return {folded(name): name for name in names if counts[folded(name)] == 1}
 
 
 def _numbers(reading: Reading, transform: FeatureTransform, where: str) -> Matrix:

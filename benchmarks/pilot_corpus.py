@@ -30,17 +30,25 @@ from samplecast.models.forest.learner import Forest
 from samplecast.models.genes.learner import GeneClassifiers
 from samplecast.models.ridge.learner import BlendedRidge
 from samplecast.protocols.pilot import Pilot
+from samplecast.study.signal_depth import signal_depth
 from samplecast.targets.kinds import Classes, Continuous, Survival
 from samplecast.targets.metrics import METRICS, score
 
 #: The number of draws of each kind of pilot.
 DRAWS = {
-    **{"ordinary": 104, "derived": 26, "far": 234, "rare": 120, "survival": 196, "numeric": 124},
+    **{"ordinary": 104, "derived": 520, "far": 234, "rare": 120, "survival": 196, "numeric": 124},
     **{"several": 230, "external": 182, "sites": 100, "hospitals": 22, "small": 49, "noise": 260},
     **{"large": 20, "twelve": 70, "others": 9},
 }
 #: With further draws of the scarcest kinds, which are tested on and never trained on.
-TESTED_DRAWS = DRAWS | {"large": 220, "small": 200, "hospitals": 120}
+TESTED_DRAWS = DRAWS | {
+    "large": 220,
+    "small": 200,
+    "hospitals": 120,
+    "ordinary": 184,
+    "far": 454,
+    "survival": 364,
+}
 #: Each cohort's labels of two classes and, after the bar, of more.
 LABELS = {
     "metabric_breast": "er her2_gain grade_2_vs_3 lymph_node lobular_vs_ductal tp53_mutated "
@@ -375,6 +383,7 @@ def pilots_of(kind, draw):
         repeats_at = dict.fromkeys(sizes.round().astype(int).tolist(), int(repeats))
         scores = curves(population, learners, own, repeats_at, rng, test, trained=True)
         labels = {"events": events(target, y[own]), "classes": len(target.classes), "y": y[own]}
+        labels["signal_depth"] = signal_depth(population.x, y, target, own)
         if is_external:
             labels |= {"test_size": len(test), "test_events": events(target, y[test])}
         pilots.append(about | labels | {"sizes": np.array(list(repeats_at)), "scores": scores})
@@ -409,6 +418,7 @@ def as_study(pilot, metric):
     tested = (pilot["test_size"], max(pilot["test_events"], 1)) if "test_size" in pilot else ()
     events = None if pilot["target"] == "values" else pilot["events"]
     design = {"classes": pilot["classes"], "folds": 5 * (pilot["kind"] == "sites")}
+    design["signal_depth"] = pilot["signal_depth"]
     stated = Pilot(pilot["size"], "samples", pilot["target"], events, *tested, **design)
     found = {}
     for (model, name), scores in pilot["scores"].items():

@@ -27,7 +27,7 @@ from samplecast.protocols.pilot import Pilot
 
 #: The method was designed on each kind's draws below this number.
 DESIGNED_ON = {kind: min(36, 0.45 * draws) for kind, draws in corpus.DRAWS.items()}
-DESIGNED_ON |= {"survival": 112, "ordinary": 64, "far": 124, "several": 100}
+DESIGNED_ON |= {"survival": 196, "ordinary": 104, "far": 234, "several": 100}
 DESIGNED_ON |= {"external": 102, "noise": 130, "large": 20}
 TIMES = [1, 2, 4, 8, 16, 20]
 #: A true gain is measured well enough to be correlated with where this many are left to test on.

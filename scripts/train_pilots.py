@@ -35,14 +35,16 @@ from samplecast.targets.metrics import METRICS, UNNAMED
 SHIPPED = Path(__file__).resolve().parents[1] / "src" / "samplecast" / "curves" / "pilot.npz"
 MEMBERS, WIDTH, STEPS, BATCH = 2, 10, 600, 192
 #: The penalty on squared weights; the gain's weight beside the level's; and the factor by which
-#: the inputs after the `MAIN_INPUTS` are shrunk. Labels are few, so freer networks overfit.
-PENALTY, GAIN_WEIGHT, FINER = 0.04, 2.0, 3.0
+#: the inputs after the `MAIN_INPUTS` are shrunk.
+PENALTY, GAIN_WEIGHT, FINER = 0.01, 20.0, 3.0
 #: An example's weight goes as its fold's count to minus this power, up to so many times the mean.
 BALANCE, MOST_WEIGHT = 0.7, 4
+#: Large pilots are scarce, and labels made from features are the most varied.
+DOUBLED = ("large", "derived")
 #: A family's quantiles borrow this many examples' worth from all families.
 BORROWED = 200
 #: These families' misses go by cohort, so widths set on a few are too narrow for the next.
-WIDENING = {"survival": 1.25, "residuals": 1.1}
+WIDENING = {"survival": 1.15, "residuals": 1.1}
 #: The quantiles that are fitted. All are then set from the cohorts that were left out.
 FITTED, IMPORTANCE = [1, 4, 7], [2.5, 1.0, 2.5]
 
@@ -127,7 +129,7 @@ def examples_of(pilot):
                 columns = np.array([x, behind, log.odds(errors), x >= log.x[0], gain, abs(x) > 0.4])
                 columns[-1] *= (x >= log.x[0]) & (x[0] <= 0)
                 truth = Truth(*np.pad(columns, [(0, 0), (0, len(corpus.MULTIPLES) - len(x))]))
-                weight = (1 + (pilot["kind"] == "large")) * (1 if metric == main else 0.5)
+                weight = (1 + (pilot["kind"] in DOUBLED)) * (1 if metric == main else 0.5)
                 yield log.evidence(rivals), truth, weight, corpus.fold_of(pilot), pilot["kind"]
 
 

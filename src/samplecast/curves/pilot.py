@@ -57,6 +57,8 @@ class Evidence(NamedTuple):
     overall_slope: Any
     #: How far a cohort of this size goes by its own slope, and not by what cohorts usually do.
     own_say: Any
+    #: The `Pilot.signal_depth`.
+    depth: Any
     #: How far the smallest size lies above the largest.
     fall: Any
     #: The level of guessing; infinite where that is not known.
@@ -260,7 +262,7 @@ class PilotCurve(LogCurve):
         ends = 1 / self.ceiling, FAMILIES.index(self._family)
         patients = self._patients * min(self.event_share / _USUAL_SHARE, 1)
         slopes = slope, overall_slope, patients**2 / (patients**2 + _SELF_RELIANT**2)
-        return Evidence(inputs, level, noise, *slopes, fall, guessing, *ends)
+        return Evidence(inputs, level, noise, *slopes, pilot.signal_depth, fall, guessing, *ends)
 
     @property
     def _family(self) -> str:

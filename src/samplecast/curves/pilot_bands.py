@@ -17,7 +17,7 @@ from samplecast.curves.curve import Curve
 from samplecast.curves.network import MEDIAN, NORMAL_SCORES, shipped_arrays
 from samplecast.curves.pilot import FAMILIES, Evidence, PilotCurve
 
-PARAMETERS = 13
+PARAMETERS = 14
 #: Doublings below the smallest size, and beyond the largest, at which the bands are given.
 _BEFORE, _AHEAD = np.array([20, 8, 4, 2, 1]), np.r_[np.arange(1, 25) / 4, np.arange(7, 21)]
 #: The doublings at which the quantiles' distances were set from cohorts left out of training.
@@ -54,9 +54,10 @@ def quantiles(
     """
     size, share = xp.exp(raw), 1 / (1 + xp.exp(-raw))
     usual, fading, trust, *deviations = (size[..., i] for i in range(1, 10))
-    recent, overall, power = (share[..., i] for i in range(10, PARAMETERS))
+    recent, overall, power = (share[..., i] for i in range(10, 13))
     level = seen.level + seen.noise * raw[..., 0]
     rate = 0.3 * seen.noise * usual - recent * seen.slope - overall * seen.overall_slope
+    rate = rate * xp.exp(raw[..., 13] * seen.depth)
     rate = (1 - seen.own_say) * rate - seen.own_say * 0.85 * seen.slope
     rate = (rate + xp.hypot(rate, 0.05 * seen.noise)) / 2
     ahead, behind, fading = x.clip(0), (-x).clip(0), 0.05 + 0.25 * fading

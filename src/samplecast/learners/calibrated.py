@@ -14,7 +14,6 @@ from samplecast.learners.cox import cox_prediction
 from samplecast.learners.interface import Batch, Learner, Prediction, Task
 from samplecast.learners.scaling import CLIP_AT_DEVIATIONS
 from samplecast.targets.kinds import Survival
-from samplecast.targets.survival import RiskSets
 
 
 def folds(rows: int, count: int) -> list[slice]:
@@ -44,8 +43,8 @@ class CalibratedLearner(Learner):
             if data.n_classes:
                 yield self._classify(data, task, covariates)
             elif isinstance(data.target, Survival):
-                residuals = RiskSets(y).deviance_residuals()
-                (held_out,), (scores,) = self._fit(data, task, [residuals], covariates)
+                residuals = data.target.as_responses(y)
+                (held_out,), (scores,) = self._fit(data, task, residuals, covariates)
                 log_risks = calibration.log_risks(held_out, y, scores, covariates)
                 yield cox_prediction(task, *log_risks, data.target.horizon)
             else:
@@ -56,9 +55,7 @@ class CalibratedLearner(Learner):
     def _classify(self, data: CohortFeatures, task: Task, covariates: Covariates) -> Prediction:
         """Each class against the rest. One that the training set lacks gets no probability."""
         seen = np.unique(task.y_train).astype(np.intp)
-        members = [
-            1.0 * (task.y_train == label) for label in (seen[1:] if len(seen) == 2 else seen)
-        ]
+        members = data.target.as_responses(task.y_train)
         held_out, scores = self._fit(data, task, members, covariates)
         lines = zip(held_out, members, scores, strict=True)
         log_odds = np.array([calibration.log_odds(*line, covariates) for line in lines])

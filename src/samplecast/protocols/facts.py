@@ -198,6 +198,8 @@ class Facts:
     noise: ReplicateNoise | None = None
     #: Which of "cells" and "drugs" a screen's test rows are new in.
     new_sides: tuple[str, ...] = ()
+    #: A cohort's `Pilot.signal_depth`.
+    signal_depth: float = 0.0
 
     @property
     def tests_apart(self) -> bool:
@@ -232,8 +234,10 @@ class Facts:
         events = min(self.counts) if self.classes else self.events
         events = events and events_of_units(events, self.collected, sum(self.counts))
         tested = (self.test_size, self.test_events)
-        design = {"classes": len(self.classes), "folds": self.folds}
-        return Pilot(self.collected, "samples", self.target_kind, events, *tested, **design)
+        pilot = Pilot(self.collected, "samples", self.target_kind, events, *tested)
+        return replace(
+            pilot, classes=len(self.classes), folds=self.folds, signal_depth=self.signal_depth
+        )
 
     @property
     def full_grid(self) -> float:

@@ -29,6 +29,8 @@ class Pilot:
     #: How many classes it has, if any, and how many folds of sites take turns to be tested on.
     classes: int = field(default=0, kw_only=True)
     folds: int = field(default=0, kw_only=True)
+    #: How far its signal lies in the features' minor components, from -0.5 to 0.5; 0 if unknown.
+    signal_depth: float = field(default=0.0, kw_only=True)
 
     @classmethod
     def stated(cls, size: int | None, events: int | None = None) -> "Pilot | None":

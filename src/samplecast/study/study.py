@@ -35,7 +35,7 @@ from samplecast.store.folder import StudyFolder
 from samplecast.store.journal import Point, points_of
 from samplecast.store.keys import identity_of
 from samplecast.store.state import SavedModel, StudyState, centre_of
-from samplecast.study import feature_value, merging, sub_screens, tuning
+from samplecast.study import feature_value, merging, signal_depth, sub_screens, tuning
 from samplecast.study.metric import METRIC_OPTIONS, choose_metric, saved_fields
 from samplecast.study.signal import DEFAULT_LOOKS, MOST_PERMUTATIONS, PermutationTest
 from samplecast.study.tables import fits_of, outcome_of
@@ -73,7 +73,8 @@ class Study:
                 f"{settings.model!r}. Add it to --models, or choose from {', '.join(known)}."
             )
         permutations = MOST_PERMUTATIONS if settings.permutations is None else settings.permutations
-        self._facts = facts = protocol.facts(settings.simulated)
+        facts = protocol.facts(settings.simulated)
+        self._facts = facts = replace(facts, signal_depth=signal_depth.of_study(protocol))
         self._repeats = settings.repeats or protocol.traits.default_repeats
         fewest = settings.repeats or stopping.first_look(facts)
         self._rounds = stopping.rounds(fewest, self._repeats)

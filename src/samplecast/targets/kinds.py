@@ -44,6 +44,10 @@ class Target(ABC):
         """Labels as the columns of a program's training file."""
         return {"y": self.for_fitting(y)}
 
+    def as_responses(self, y: Floats) -> list[Floats]:
+        """Labels as the numbers that a regression can learn them by."""
+        return [y]
+
     def held_out(self, y: Floats, rows: Indices | slice) -> HeldOutLabels:
         """What predictions for some rows of a cohort are scored against."""
         return HeldOutLabels(y[rows], len(self.classes))
@@ -104,6 +108,10 @@ class Classes(Target):
     def for_fitting(self, y: Floats) -> Indices:
         return y.astype(np.intp)
 
+    def as_responses(self, y: Floats) -> list[Floats]:
+        seen = np.unique(y)
+        return [1.0 * (y == label) for label in (seen[1:] if len(seen) == 2 else seen)]
+
     def strata(self, y: Floats) -> Indices:
         return y.astype(np.intp)
 
@@ -147,6 +155,9 @@ class Survival(Target):
 
     def for_programs(self, y: Floats) -> dict[str, np.ndarray]:
         return {"time": y[:, 0], "event": self.strata(y)}
+
+    def as_responses(self, y: Floats) -> list[Floats]:
+        return [RiskSets(y).deviance_residuals()]
 
     def held_out(self, y: Floats, rows: Indices | slice) -> HeldOutTimes:
         return HeldOutTimes(y[rows], cohort=y, horizon=self.horizon)

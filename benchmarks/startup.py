@@ -16,7 +16,7 @@ import pandas as pd
 from common import SAMPLECAST, cohort_files, measure, screen_files
 
 
-def side_by_side(title, words, runs=7, is_first_run=False):
+def side_by_side(title, words, runs=15, is_first_run=False):
     """Median wall seconds. Each run has an empty folder to write in."""
     seconds = {release: [] for release in (EARLIER, SAMPLECAST)}
     for _ in range(runs):
@@ -41,7 +41,7 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         print("| seconds | earlier | now | ratio |\n| --- | ---: | ---: | ---: |")
-        side_by_side("The first `demo`", ["demo"], runs=3, is_first_run=True)
+        side_by_side("The first `demo`", ["demo"], runs=5, is_first_run=True)
         side_by_side("`--help`", ["--help"])
         for kind, options in studies.items():
             measure(EARLIER, kind, *options, "--out", scratch / kind)

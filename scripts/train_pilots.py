@@ -36,7 +36,7 @@ SHIPPED = Path(__file__).resolve().parents[1] / "src" / "samplecast" / "curves" 
 MEMBERS, WIDTH, STEPS, BATCH = 2, 10, 600, 192
 #: The penalty on squared weights; the gain's weight beside the level's; and the factor by which
 #: the inputs after the `MAIN_INPUTS` are shrunk.
-PENALTY, GAIN_WEIGHT, FINER = 0.01, 20.0, 3.0
+PENALTY, GAIN_WEIGHT, FINER = 0.04, 80.0, 3.0
 #: An example's weight goes as its fold's count to minus this power, up to so many times the mean.
 BALANCE, MOST_WEIGHT = 0.7, 4
 #: Large pilots are scarce, and labels made from features are the most varied.

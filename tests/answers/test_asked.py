@@ -62,7 +62,16 @@ def test_nothing_far_out_has_a_point_estimate():
 
 
 @pytest.mark.parametrize(
-    "asked", [{"assurance": 80}, {"assurance": 0}, {"within": [0]}, {"within": [2]}, {"at": "300"}]
+    "asked",
+    [
+        {"assurance": 80},
+        {"assurance": 0},
+        {"within": [0]},
+        {"within": [2]},
+        {"at": "300"},
+        {"at": [9, None]},
+        {"level": [0.9]},
+    ],
 )
 def test_impossible_questions_name_their_option(asked):
     with pytest.raises(InputError, match=f"--{next(iter(asked))}"):

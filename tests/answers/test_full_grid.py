@@ -55,7 +55,7 @@ def test_without_sub_screens_useless_gaps_do_not_rule_out_more_data():
     flat = filled(0.6)
     own = flat.scores["model"] == summarise(flat).best_model
     flat.scores.loc[own, "score"] = 0.05 + 1e-3 * flat.scores.loc[own, "score"]
-    summary = summarise(flat)
+    summary = summarise(replace(flat))
     assert summary.best.forecast.reply in ("little", "no_gain")
     assert (summary.answer.reply, summary.answer.more_data_helps) == ("unknown", None)
 

@@ -66,6 +66,14 @@ def test_units_order_and_constant_columns_do_not_matter():
     )
 
 
+def test_a_large_cohorts_depth_keeps_its_rare_class_in_any_order():
+    x, y = simulated(slice(1), rows=3000)
+    y, rows, target = 1.0 * (y > np.quantile(y, 0.997)), np.arange(3000), Classes(("a", "b"))
+    orders = (np.random.default_rng(seed).permutation(rows) for seed in range(3))
+    (depth,) = {signal_depth(x[order], y[order], target, rows) for order in orders}
+    assert depth < -0.2
+
+
 def test_constant_features_or_labels_say_nothing():
     x, y = simulated(slice(1))
     assert signal_depth(0 * x, y, Continuous(), ROWS) == 0

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -31,8 +32,9 @@ class Questions:
         """Check a question, and put its targets in the metric's units. None is the default."""
         given = {name: value for name, value in asked.items() if value is not None}
         given |= {name: tuple(np.atleast_1d(given.get(name, ())).tolist()) for name in _GOALS}
-        for name in (*_GOALS, "assurance", "level"):
-            if np.asarray(given.get(name, ())).dtype.kind not in "iufO":
+        for name in given.keys() - {"model"}:
+            values = given[name] if name in _GOALS else [given[name]]
+            if not all(isinstance(value, Real) for value in values):
                 raise InputError(f"--{name} takes numbers, not {asked[name]!r}.")
         found = cls(**given)
         found._check(metric)

@@ -234,9 +234,9 @@ class Facts:
         events = min(self.counts) if self.classes else self.events
         events = events and events_of_units(events, self.collected, sum(self.counts))
         tested = (self.test_size, self.test_events)
-        pilot = Pilot(self.collected, "samples", self.target_kind, events, *tested)
+        cohort = Pilot(self.collected, "samples", self.target_kind, events, *tested)
         return replace(
-            pilot, classes=len(self.classes), folds=self.folds, signal_depth=self.signal_depth
+            cohort, classes=len(self.classes), folds=self.folds, signal_depth=self.signal_depth
         )
 
     @property

@@ -5,6 +5,7 @@ gaining from more patients, which a pilot's own curve is too short to show.
 """
 
 import numpy as np
+import pandas as pd
 
 from samplecast.arrays import Floats, Indices, Matrix
 from samplecast.data.groups import or_own
@@ -18,7 +19,7 @@ _DEPTHS = np.array([-0.5, 0, 0.5])
 #: The shares of the labels' variance that could be signal.
 _SHARES = np.linspace(0.02, 0.98, 25)[:, None, None]
 #: Larger cohorts go mostly by their own slope.
-_MOST_ROWS, _COLUMNS_AT_ONCE = 200, 500
+_MOST_ROWS, _COLUMNS_AT_ONCE = 300, 500
 
 
 def of_study(protocol: CurveProtocol) -> float:
@@ -32,7 +33,8 @@ def of_study(protocol: CurveProtocol) -> float:
 
 def signal_depth(values: Matrix, y: Floats, target: Target, rows: Indices) -> float:
     """The posterior mean of the depth in these rows, or 0 where they say nothing of it."""
-    rows = rows[np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).round().astype(int)]
+    if len(rows) > _MOST_ROWS:
+        rows = _some(rows, values, target.strata(y))
     responses = np.column_stack(target.as_responses(y[rows]))
     variances, components = np.linalg.eigh(_kernel(values, rows))
     if not (variances[-1] and np.ptp(responses, axis=0).all()):
@@ -46,6 +48,14 @@ def signal_depth(values: Matrix, y: Floats, target: Target, rows: Indices) -> fl
     evidence = np.logaddexp.reduce(-(volume + misfit) / 2, axis=0).mean(axis=1)
     # The last digits differ between processors.
     return round(float(np.average(_DEPTHS, weights=np.exp(evidence - evidence.max()))), 3)
+
+
+def _some(rows: Indices, values: Matrix, strata: Indices) -> Indices:
+    """As many of each stratum as it has room for, and the same ones in any order of the file."""
+    contents = np.fmax.reduce(values, axis=1)[rows], values.sum(axis=1)[rows]
+    rows = np.random.default_rng(0).permutation(rows[np.lexsort(contents)])
+    turn = pd.Series(rows).groupby(strata[rows]).cumcount().to_numpy()
+    return rows[np.argsort(turn, kind="stable")[:_MOST_ROWS]]
 
 
 def _kernel(values: Matrix, rows: Indices) -> Floats:
